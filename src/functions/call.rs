@@ -1,0 +1,47 @@
+//! One call of a function, as its binder sees it.
+
+use std::ops::RangeBounds;
+
+use datafusion::common::ScalarValue;
+use itertools::Itertools;
+
+use super::{Context, Typed};
+use crate::error::{Error, Result};
+use crate::types::Type;
+
+pub struct Call<'a> {
+    /// The name that the function was called by, in lower case.
+    pub name: &'a str,
+    pub args: &'a [Typed],
+    pub context: &'a Context,
+}
+
+impl Call<'_> {
+    /// The number of arguments, which must be in `allowed`.
+    pub fn arity(&self, allowed: impl RangeBounds<usize>) -> Result<usize> {
+        let count = self.args.len();
+        let plural = if count == 1 { "" } else { "s" };
+        let refusal = || Error::semantic(format!("{} cannot take {count} argument{plural}", self.name));
+        allowed.contains(&count).then_some(count).ok_or_else(refusal)
+    }
+
+    pub fn ty(&self, index: usize) -> Result<&Type> {
+        self.arity(index + 1..)?;
+        Ok(&self.args[index].ty)
+    }
+
+    pub fn types(&self) -> Vec<Type> {
+        self.args.iter().map(|arg| arg.ty.clone()).collect()
+    }
+
+    /// Argument `index` converted to `ty`, if it is there and is a constant.
+    pub fn constant(&self, index: usize, ty: &Type) -> Option<ScalarValue> {
+        let arg = self.args.get(index).filter(|arg| arg.constant().is_some())?;
+        arg.clone().cast(ty).ok()?.constant().cloned()
+    }
+
+    /// The error for argument types that the function does not take.
+    pub fn mismatch(&self) -> Error {
+        Error::semantic(format!("{} cannot take ({})", self.name, self.args.iter().map(|arg| &arg.ty).join(", ")))
+    }
+}

@@ -1,0 +1,99 @@
+//! A bound kernel as DataFusion sees it.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
+
+use super::Typed;
+use crate::error::Result;
+use crate::types::Type;
+
+pub type Kernel = Arc<dyn Fn(&[ColumnarValue], usize) -> Result<ArrayRef> + Send + Sync>;
+
+/// Two are equal when their names and types are: with the same arguments, they then give the same values.
+pub struct KernelFunction {
+    pub name: String,
+    pub params: Vec<Type>,
+    pub returns: Type,
+    kernel: Kernel,
+    signature: Signature,
+}
+
+impl KernelFunction {
+    /// The call of `kernel` on `args`, or its value if they are all constants.
+    pub fn apply(name: &str, args: Vec<Typed>, returns: Type, kernel: Kernel, volatile: bool) -> Typed {
+        if !volatile && let Some(value) = fold(&kernel, &args) {
+            return Typed::literal(value, returns);
+        }
+        let (args, params) = args.into_iter().map(|arg| (arg.expr, arg.ty)).unzip();
+        let signature = Signature::user_defined(if volatile { Volatility::Volatile } else { Volatility::Immutable });
+        let function = Self { name: name.into(), params, returns: returns.clone(), kernel, signature };
+        Typed::new(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(function)), args)), returns)
+    }
+
+    /// The function that `expr` calls and its arguments, if it is one of ours.
+    pub fn of(expr: &Expr) -> Option<(&KernelFunction, &[Expr])> {
+        let Expr::ScalarFunction(call) = expr else { return None };
+        Some((call.func.inner().downcast_ref()?, &call.args))
+    }
+
+    fn identity(&self) -> (&str, &[Type], &Type) {
+        (&self.name, &self.params, &self.returns)
+    }
+}
+
+/// A call that fails is left for later: it may sit in a branch that no row takes.
+fn fold(kernel: &Kernel, args: &[Typed]) -> Option<ScalarValue> {
+    let constants: Option<Vec<_>> = args.iter().map(|arg| arg.constant().cloned().map(ColumnarValue::Scalar)).collect();
+    ScalarValue::try_from_array(&kernel(&constants?, 1).ok()?, 0).ok()
+}
+
+impl ScalarUDFImpl for KernelFunction {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn coerce_types(&self, types: &[DataType]) -> datafusion::error::Result<Vec<DataType>> {
+        Ok(types.to_vec())
+    }
+
+    fn return_type(&self, _: &[DataType]) -> datafusion::error::Result<DataType> {
+        Ok(self.returns.arrow())
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> datafusion::error::Result<ColumnarValue> {
+        Ok(ColumnarValue::Array((self.kernel)(&call.args, call.number_rows)?))
+    }
+}
+
+impl fmt::Debug for KernelFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.identity().fmt(f)
+    }
+}
+
+impl PartialEq for KernelFunction {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for KernelFunction {}
+
+impl Hash for KernelFunction {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}

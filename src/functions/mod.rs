@@ -1,0 +1,24 @@
+//! Built-in and user functions. Operators are functions too, under their symbols, as in Hive.
+//!
+//! A [`Function`] is one entry: its names, its manual, and a binder. The binder sees the [`Call`] (argument types
+//! and constants), decides the types that it wants and the type that it returns, and compiles whatever is constant.
+//! The [`Registry`] then inserts the casts, so DataFusion never has to coerce anything.
+
+mod call;
+mod context;
+mod entry;
+mod kernel;
+mod registry;
+mod typed;
+
+pub use call::Call;
+pub use context::Context;
+pub use entry::{Aggregate, Binder, Function, Generator, Scalar};
+pub use kernel::{Kernel, KernelFunction};
+pub use registry::Registry;
+pub use typed::Typed;
+
+/// Every family of built-in functions, under its heading in the manual.
+fn families() -> Vec<(&'static str, Vec<Function>)> {
+    vec![]
+}

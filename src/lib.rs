@@ -1,0 +1,9 @@
+//! Apache Hive's SQL, with no JVM, Hadoop or server.
+
+pub mod error;
+pub mod functions;
+pub mod settings;
+pub mod syntax;
+pub mod types;
+
+pub use error::{Error, ErrorKind, Result};

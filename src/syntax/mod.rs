@@ -1,0 +1,3 @@
+//! HiveQL's text: tokens, scripts, variables, the parser and its tree.
+
+pub mod tokens;

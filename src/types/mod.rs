@@ -1,0 +1,5 @@
+//! Hive's types, the casts between them, and the one text form of each value.
+
+mod data_type;
+
+pub use data_type::{Field, Type, arrow_fields};
