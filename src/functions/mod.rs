@@ -4,6 +4,7 @@
 //! and constants), decides the types that it wants and the type that it returns, and compiles whatever is constant.
 //! The [`Registry`] then inserts the casts, so DataFusion never has to coerce anything.
 
+pub mod adapters;
 mod call;
 mod context;
 mod entry;
