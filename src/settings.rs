@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 pub const DEFAULTS: &[(&str, &str)] = &[
     ("hive.cli.errors.ignore", "false"),
     ("hive.default.nulls.last", "false"),
+    ("hive.local.time.zone", "LOCAL"),
     ("hive.support.quoted.identifiers", "column"),
+    ("hive.test.currenttimestamp", ""),
     ("hivelite.text.exact", "false"),
 ];
 
