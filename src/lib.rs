@@ -1,6 +1,7 @@
 //! Apache Hive's SQL, with no JVM, Hadoop or server.
 
 pub mod error;
+pub mod execution;
 pub mod functions;
 pub mod settings;
 pub mod syntax;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use datafusion::logical_expr::{AggregateUDF, ColumnarValue};
 
-use super::{Call, Kernel, Typed};
+use super::{Call, Kernel, Typed, Windowed};
 use crate::error::Result;
 use crate::types::{Field, Type};
 
@@ -28,6 +28,7 @@ type Bind<T> = Arc<dyn Fn(&Call) -> Result<T> + Send + Sync>;
 pub enum Binder {
     Scalar(Bind<Scalar>),
     Aggregate(Bind<Aggregate>),
+    Window(Bind<Windowed>),
     Table(Bind<Generator>),
 }
 
@@ -48,6 +49,7 @@ pub struct Aggregate {
 }
 
 /// One row in, many rows out: an array of the rows, which the generate operator unrolls.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Generator {
     pub rows: Typed,
     /// The columns under their default names, the position first if there is one.
@@ -83,6 +85,14 @@ impl Function {
         bind: impl Fn(&Call) -> Result<Aggregate> + Send + Sync + 'static,
     ) -> Self {
         Self::new(signature, help, Binder::Aggregate(Arc::new(bind)))
+    }
+
+    pub fn window(
+        signature: impl Into<Text>,
+        help: impl Into<Text>,
+        bind: impl Fn(&Call) -> Result<Windowed> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(signature, help, Binder::Window(Arc::new(bind)))
     }
 
     pub fn table(

@@ -11,6 +11,7 @@ mod entry;
 mod kernel;
 mod registry;
 mod typed;
+mod window;
 
 pub use call::Call;
 pub use context::Context;
@@ -18,8 +19,9 @@ pub use entry::{Aggregate, Binder, Function, Generator, Scalar};
 pub use kernel::{Kernel, KernelFunction};
 pub use registry::Registry;
 pub use typed::Typed;
+pub use window::{WindowFunction, Windowed};
 
 /// Every family of built-in functions, under its heading in the manual.
 fn families() -> Vec<(&'static str, Vec<Function>)> {
-    vec![]
+    vec![("Window functions", window::functions())]
 }

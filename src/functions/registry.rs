@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use super::{Aggregate, Binder, Call, Context, Function, Generator, KernelFunction, Scalar, Typed, families};
+use super::{Aggregate, Binder, Call, Context, Function, Generator, KernelFunction, Scalar, Typed, Windowed, families};
 use crate::error::{Error, Result};
 
 type ByName = BTreeMap<String, Arc<Function>>;
@@ -52,6 +52,18 @@ impl Registry {
         let function = self.get(name)?;
         let Binder::Aggregate(bind) = &function.binder else { return Err(not_a(name, "aggregate")) };
         bind(&Call { name, args, context }).map_err(|error| usage(error, function))
+    }
+
+    /// A call with `OVER`: of a window function, or of any aggregate.
+    pub fn window(&self, name: &str, args: &[Typed], context: &Context) -> Result<Windowed> {
+        let function = self.get(name)?;
+        let call = Call { name, args, context };
+        let bound = match &function.binder {
+            Binder::Window(bind) => bind(&call),
+            Binder::Aggregate(bind) => bind(&call).map(Windowed::from),
+            _ => return Err(not_a(name, "window or aggregate")),
+        };
+        bound.map_err(|error| usage(error, function))
     }
 
     pub fn table(&self, name: &str, args: &[Typed], context: &Context) -> Result<Generator> {

@@ -1,0 +1,6 @@
+//! Runs logical plans.
+
+pub mod generate;
+pub mod window;
+
+mod appended;
