@@ -3,6 +3,7 @@
 pub mod error;
 pub mod execution;
 pub mod functions;
+pub mod output;
 pub mod settings;
 pub mod syntax;
 pub mod types;

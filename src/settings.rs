@@ -1,31 +1,86 @@
-//! The session's configuration: what `SET` and `--hiveconf` write.
+//! The session's configuration and variables: what `SET`, `--hiveconf` and `--hivevar` write.
 
 use std::collections::BTreeMap;
 
 /// The keys that change what hivelite does, with their defaults. Any other key is kept and changes nothing.
 pub const DEFAULTS: &[(&str, &str)] = &[
     ("hive.cli.errors.ignore", "false"),
+    ("hive.cli.print.current.db", "false"),
+    ("hive.cli.print.header", "false"),
+    ("hive.cli.prompt", "hive"),
     ("hive.default.nulls.last", "false"),
     ("hive.local.time.zone", "LOCAL"),
     ("hive.support.quoted.identifiers", "column"),
     ("hive.test.currenttimestamp", ""),
+    ("hive.variable.substitute", "true"),
+    ("hivelite.max.rows", "40"),
+    ("hivelite.outputformat", "table"),
     ("hivelite.text.exact", "false"),
 ];
 
+type Values = BTreeMap<String, String>;
+
 #[derive(Clone, Debug, Default)]
-pub struct Settings(BTreeMap<String, String>);
+pub struct Settings {
+    configuration: Values,
+    /// What `RESET` goes back to.
+    initial: Values,
+    /// Under their full names: `hivevar:day`, `system:user.name`.
+    variables: Values,
+}
 
 impl Settings {
     pub fn set(&mut self, key: impl Into<String>, value: impl Into<String>) {
-        self.0.insert(key.into(), value.into());
+        self.configuration.insert(key.into(), value.into());
+    }
+
+    /// Sets a value that outlasts `RESET`, as `--hiveconf` does.
+    pub fn set_initial(&mut self, key: &str, value: &str) {
+        self.initial.insert(key.into(), value.into());
+        self.set(key, value);
+    }
+
+    pub fn reset(&mut self, key: &str) {
+        match self.initial.get(key) {
+            Some(initial) => self.configuration.insert(key.into(), initial.clone()),
+            None => self.configuration.remove(key),
+        };
+    }
+
+    pub fn reset_all(&mut self) {
+        self.configuration = self.initial.clone();
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        let default = || DEFAULTS.iter().find(|(known, _)| *known == key).map(|(_, value)| *value);
-        self.0.get(key).map(String::as_str).or_else(default)
+        self.configuration.get(key).map(String::as_str).or_else(|| default(key))
     }
 
     pub fn is_true(&self, key: &str) -> bool {
         self.get(key).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
+
+    /// Whether `key` was given a value, even if that is its default.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.configuration.contains_key(key)
+    }
+
+    /// The keys that were given a value and those that have a default, in order.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        let keys = self.configuration.keys().map(String::as_str).chain(DEFAULTS.iter().map(|(key, _)| *key));
+        keys.collect::<std::collections::BTreeSet<_>>().into_iter()
+    }
+
+    /// `name` starts with its namespace, `hivevar:` or `system:`.
+    pub fn define(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    /// What was defined, by full name.
+    pub fn variables(&self) -> &BTreeMap<String, String> {
+        &self.variables
+    }
+}
+
+pub fn default(key: &str) -> Option<&'static str> {
+    DEFAULTS.iter().find(|(known, _)| *known == key).map(|(_, value)| *value)
 }
