@@ -25,6 +25,12 @@ impl Call<'_> {
         allowed.contains(&count).then_some(count).ok_or_else(refusal)
     }
 
+    /// The arguments, of which there must be `N`.
+    pub fn exactly<const N: usize>(&self) -> Result<&[Typed; N]> {
+        self.arity(N..=N)?;
+        self.args.try_into().map_err(|_| self.mismatch())
+    }
+
     pub fn ty(&self, index: usize) -> Result<&Type> {
         self.arity(index + 1..)?;
         Ok(&self.args[index].ty)
@@ -38,6 +44,11 @@ impl Call<'_> {
     pub fn constant(&self, index: usize, ty: &Type) -> Option<ScalarValue> {
         let arg = self.args.get(index).filter(|arg| arg.constant().is_some())?;
         arg.clone().cast(ty).ok()?.constant().cloned()
+    }
+
+    /// Argument `index` as a whole number, if it is there and is a constant other than NULL.
+    pub fn constant_integer(&self, index: usize) -> Option<i64> {
+        self.constant(index, &Type::BigInt)?.try_into().ok()
     }
 
     /// The error for argument types that the function does not take.

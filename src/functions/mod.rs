@@ -5,10 +5,15 @@
 //! The [`Registry`] then inserts the casts, so DataFusion never has to coerce anything.
 
 pub mod adapters;
+pub mod aggregates;
 mod call;
+mod conditionals;
 mod context;
+mod conversions;
 mod entry;
 mod kernel;
+mod math;
+mod operators;
 mod registry;
 mod typed;
 mod window;
@@ -23,5 +28,12 @@ pub use window::{WindowFunction, Windowed};
 
 /// Every family of built-in functions, under its heading in the manual.
 fn families() -> Vec<(&'static str, Vec<Function>)> {
-    vec![("Window functions", window::functions())]
+    vec![
+        ("Operators", operators::functions()),
+        ("Conditionals", conditionals::functions()),
+        ("Conversions", conversions::functions()),
+        ("Mathematics", math::functions()),
+        ("Aggregates", aggregates::functions()),
+        ("Window functions", window::functions()),
+    ]
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{Aggregate, Binder, Call, Context, Function, Generator, KernelFunction, Scalar, Typed, Windowed, families};
 use crate::error::{Error, Result};
+use crate::types::Type;
 
 type ByName = BTreeMap<String, Arc<Function>>;
 
@@ -80,11 +81,16 @@ impl Scalar {
             Scalar::Lowered(lowered) => Ok(lowered),
             Scalar::Kernel { params, returns, kernel, volatile } => {
                 call.arity(params.len()..=params.len())?;
-                let cast = |(arg, param): (&Typed, _)| arg.clone().cast(param).map_err(|_| call.mismatch());
+                let cast = |(arg, param): (&Typed, _)| arg.clone().pass_as(param).map_err(|_| call.mismatch());
                 let args = call.args.iter().zip(&params).map(cast).collect::<Result<_>>()?;
                 Ok(KernelFunction::apply(name, args, returns, kernel, volatile))
             }
         }
+    }
+
+    /// The same function with its result cast to `ty`: how one kernel serves narrower types too.
+    pub fn cast(self, call: &Call, ty: &Type) -> Result<Scalar> {
+        self.apply(call.name, call)?.cast(ty).map(Scalar::Lowered)
     }
 }
 

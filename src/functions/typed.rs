@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{ColumnarValue, Expr, lit};
+use arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::logical_expr::{Case, ColumnarValue, Expr, lit};
+use datafusion::physical_expr::create_physical_expr;
 
 use super::KernelFunction;
 use crate::error::{Error, Result};
@@ -33,6 +36,19 @@ impl Typed {
         Ok(Self::literal(ScalarValue::try_new_null(&ty.arrow())?, ty))
     }
 
+    /// One of DataFusion's own expressions, or its value if its operands are all constants.
+    pub fn folded(expr: Expr, ty: Type) -> Self {
+        let visit = expr.apply_children(|operand| {
+            Ok(if operand.as_literal().is_some() { TreeNodeRecursion::Continue } else { TreeNodeRecursion::Stop })
+        });
+        if matches!(visit, Ok(TreeNodeRecursion::Continue)) { Self::evaluated(expr, ty) } else { Self::new(expr, ty) }
+    }
+
+    /// The value of an expression that reads no column. One that fails is left to fail when a row needs it.
+    pub(super) fn evaluated(expr: Expr, ty: Type) -> Self {
+        Self::new(evaluate(&expr).map_or(expr, lit), ty)
+    }
+
     /// The value, if it is known before any row is read. Calls on constants are folded as they are bound.
     pub fn constant(&self) -> Option<&ScalarValue> {
         self.expr.as_literal()
@@ -49,23 +65,42 @@ impl Typed {
         if self.ty.is_string() && *to == Type::String {
             return Ok(Typed::new(self.expr, Type::String));
         }
-        if self.constant().is_none() && widens_exactly(&self.ty, to) {
+        if self.constant().is_none() && decimal::widens_exactly(&self.ty, to) {
             return Ok(Typed::new(datafusion::logical_expr::cast(self.expr, to.arrow()), to.clone()));
         }
         let (from, target) = (self.ty.clone(), to.clone());
         let kernel = move |args: &[ColumnarValue], rows| types::cast(&args[0].to_array(rows)?, &from, &target);
         Ok(KernelFunction::apply("cast", vec![self], to.clone(), Arc::new(kernel), false))
     }
+
+    /// The argument for a parameter of type `to`. A boolean reads `true` here, and `TRUE` after a cast.
+    pub fn pass_as(self, to: &Type) -> Result<Typed> {
+        if self.ty != Type::Boolean || !to.is_string() {
+            return self.cast(to);
+        }
+        let words = [true, false].map(|truth| (lit(truth).into(), Typed::string(truth.to_string()).expr.into()));
+        Typed::folded(Expr::Case(Case::new(Some(self.expr.into()), words.into(), None)), Type::String).cast(to)
+    }
+
+    /// Whether the expression may stand twice in a plan: it gives the same value both times, and it is small enough
+    /// that nesting such repeats cannot double a plan's size again and again.
+    pub(super) fn may_repeat(&self) -> bool {
+        const MOST_NODES: usize = 32;
+        let mut nodes = 0;
+        let unfit = self.expr.exists(|node| {
+            nodes += 1;
+            Ok(nodes > MOST_NODES || node.is_volatile_node())
+        });
+        matches!(unfit, Ok(false))
+    }
 }
 
-/// The casts that keep every value, which DataFusion may therefore move across a comparison.
-fn widens_exactly(from: &Type, to: &Type) -> bool {
-    match (decimal::digits(from), decimal::digits(to)) {
-        _ if *from == Type::Void => false,
-        (Some((precision, scale)), Some((to_precision, to_scale))) => {
-            let keeps_kind = from.is_integer() || !to.is_integer();
-            keeps_kind && to_scale >= scale && to_precision - to_scale >= precision - scale
-        }
-        _ => *to == Type::Double && matches!(from, Type::TinyInt | Type::SmallInt | Type::Int | Type::Float),
+fn evaluate(expr: &Expr) -> datafusion::error::Result<ScalarValue> {
+    let schema = DFSchema::empty();
+    let options = RecordBatchOptions::new().with_row_count(Some(1));
+    let one_row = RecordBatch::try_new_with_options(schema.inner().clone(), Vec::new(), &options)?;
+    match create_physical_expr(expr, &schema, &Default::default(), &Default::default())?.evaluate(&one_row)? {
+        ColumnarValue::Scalar(value) => Ok(value),
+        ColumnarValue::Array(values) => ScalarValue::try_from_array(&values, 0),
     }
 }

@@ -13,7 +13,7 @@ pub fn common_type(a: &Type, b: &Type) -> Option<Type> {
 
 /// The type in which `=` and `<` compare the two. Text is read as a value of the other side's kind.
 pub fn comparison_type(a: &Type, b: &Type) -> Option<Type> {
-    let reads_text = |ty: &Type| is_moment(ty) || matches!(ty, Type::IntervalYearMonth | Type::IntervalDayTime);
+    let reads_text = |ty: &Type| is_moment(ty) || ty.is_interval();
     let converts_to_double =
         |ty: &Type| ty.is_numeric() || ty.is_string() || matches!(ty, Type::Boolean | Type::Timestamp);
     within_family(a, b, comparison_type).or_else(|| match (a, b) {

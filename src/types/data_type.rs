@@ -109,6 +109,10 @@ impl Type {
         matches!(self, Type::String | Type::Char(_) | Type::Varchar(_))
     }
 
+    pub fn is_interval(&self) -> bool {
+        matches!(self, Type::IntervalYearMonth | Type::IntervalDayTime)
+    }
+
     pub fn is_nested(&self) -> bool {
         matches!(self, Type::Array(_) | Type::Map(..) | Type::Struct(_))
     }

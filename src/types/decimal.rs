@@ -1,5 +1,7 @@
 //! Decimal numbers as scaled `i128`s: rounding, range checks, and conversion to and from binary fractions.
 
+use arrow::datatypes::i256;
+
 use super::{Type, parse};
 
 const POWERS_OF_TEN: [i128; 39] = {
@@ -29,7 +31,27 @@ pub fn fit(value: i128, precision: u8) -> Option<i128> {
 pub fn divide_half_up(dividend: i128, divisor: i128) -> i128 {
     let (top, bottom) = (dividend.unsigned_abs(), divisor.unsigned_abs());
     let magnitude = ((top + bottom / 2) / bottom) as i128;
-    if (dividend < 0) == (divisor < 0) { magnitude } else { -magnitude }
+    if (dividend < 0) == (divisor < 0) { magnitude } else { magnitude.wrapping_neg() }
+}
+
+/// The exact product, which may have 76 digits.
+#[inline]
+pub fn product(a: i128, b: i128) -> i256 {
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) => i256::from_i128(i128::from(a) * i128::from(b)),
+        _ => i256::from_i128(a).wrapping_mul(i256::from_i128(b)),
+    }
+}
+
+/// Rounded half up, if the divisor is not zero and the result has at most `precision` digits.
+#[inline]
+pub fn quotient(dividend: i256, divisor: i256, precision: u8) -> Option<i128> {
+    if let (Some(dividend), Some(divisor)) = (dividend.to_i128(), divisor.to_i128()) {
+        return fit((divisor != 0).then(|| divide_half_up(dividend, divisor))?, precision);
+    }
+    let (top, bottom) = (dividend.wrapping_abs(), divisor.wrapping_abs());
+    let magnitude = top.checked_add(bottom >> 1)?.checked_div(bottom)?.to_i128()?;
+    fit(if dividend.is_negative() == divisor.is_negative() { magnitude } else { -magnitude }, precision)
 }
 
 /// `value`, which has scale `from`, as a `decimal(precision, scale)`.
@@ -68,6 +90,18 @@ pub fn digits(ty: &Type) -> Option<(u8, u8)> {
         Type::BigInt => Some((19, 0)),
         Type::Decimal(precision, scale) => Some((*precision, *scale)),
         _ => None,
+    }
+}
+
+/// Whether a cast between two number types keeps every value as it is.
+pub fn widens_exactly(from: &Type, to: &Type) -> bool {
+    match (digits(from), digits(to)) {
+        _ if *from == Type::Void => false,
+        (Some((precision, scale)), Some((to_precision, to_scale))) => {
+            let keeps_kind = from.is_integer() || !to.is_integer();
+            keeps_kind && to_scale >= scale && to_precision - to_scale >= precision - scale
+        }
+        _ => *to == Type::Double && matches!(from, Type::TinyInt | Type::SmallInt | Type::Int | Type::Float),
     }
 }
 

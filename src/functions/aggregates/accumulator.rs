@@ -1,0 +1,203 @@
+//! Keeps an [`Aggregator`]'s states side by side, one for each group, as DataFusion's accumulators.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, LargeBinaryArray, LargeBinaryBuilder};
+use arrow::buffer::NullBuffer;
+use datafusion::common::ScalarValue;
+use datafusion::error::Result as DataFusionResult;
+use datafusion::logical_expr::{Accumulator, EmitTo, GroupsAccumulator};
+
+use super::{Aggregator, Input, Results};
+use crate::error::{Error, Result};
+use crate::types::Type;
+
+/// What is compiled once for each aggregator. Everything else is shared.
+trait States: Send + Sync {
+    fn resize(&mut self, groups: usize);
+    fn count(&self) -> usize;
+    fn update(&mut self, args: &[ArrayRef], groups: &[usize], wanted: Option<&NullBuffer>) -> Result<()>;
+    fn merge(&mut self, encoded: &LargeBinaryArray, groups: &[usize]) -> postcard::Result<()>;
+    fn encode(&self, first: usize) -> postcard::Result<LargeBinaryArray>;
+    fn finish(&mut self, first: usize, ty: &Type) -> Result<ArrayRef>;
+    fn remove(&mut self, first: usize);
+    fn size(&self) -> usize;
+    fn fresh(&self) -> Box<dyn States>;
+}
+
+struct StatesOf<A: Aggregator> {
+    aggregator: Arc<A>,
+    states: Vec<A::State>,
+    heap_size: usize,
+}
+
+impl<A: Aggregator> StatesOf<A> {
+    fn boxed(aggregator: Arc<A>) -> Box<dyn States> {
+        Box::new(Self { aggregator, states: Vec::new(), heap_size: 0 })
+    }
+
+    #[inline]
+    fn change<T>(&mut self, group: usize, change: impl FnOnce(&A, &mut A::State) -> T) -> T {
+        let state = &mut self.states[group];
+        let before = A::heap_size(state);
+        let outcome = change(&self.aggregator, state);
+        self.heap_size = (self.heap_size + A::heap_size(state)).saturating_sub(before);
+        outcome
+    }
+}
+
+impl<A: Aggregator> States for StatesOf<A> {
+    fn resize(&mut self, groups: usize) {
+        self.states.resize_with(groups.max(self.states.len()), Default::default);
+    }
+
+    fn count(&self) -> usize {
+        self.states.len()
+    }
+
+    fn update(&mut self, args: &[ArrayRef], groups: &[usize], wanted: Option<&NullBuffer>) -> Result<()> {
+        A::Input::visit(args, wanted, |index, row| {
+            self.change(groups[index], |aggregator, state| aggregator.update(state, row));
+        })
+    }
+
+    fn merge(&mut self, encoded: &LargeBinaryArray, groups: &[usize]) -> postcard::Result<()> {
+        for (bytes, group) in encoded.iter().zip(groups) {
+            let later = bytes.map(postcard::from_bytes).transpose()?.unwrap_or_default();
+            self.change(*group, |aggregator, state| aggregator.merge(state, later));
+        }
+        Ok(())
+    }
+
+    fn encode(&self, first: usize) -> postcard::Result<LargeBinaryArray> {
+        let (mut encoded, mut bytes) = (LargeBinaryBuilder::with_capacity(first, 0), Vec::new());
+        for state in &self.states[..first] {
+            bytes.clear();
+            bytes = postcard::to_extend(state, bytes)?;
+            encoded.append_value(&bytes);
+        }
+        Ok(encoded.finish())
+    }
+
+    fn finish(&mut self, first: usize, ty: &Type) -> Result<ArrayRef> {
+        A::Output::collect((0..first).map(|group| self.change(group, A::finish)).collect(), ty)
+    }
+
+    fn remove(&mut self, first: usize) {
+        let freed: usize = self.states.drain(..first).map(|state| A::heap_size(&state)).sum();
+        self.heap_size = self.heap_size.saturating_sub(freed);
+        if self.states.is_empty() {
+            self.states.shrink_to_fit();
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.states.capacity() * size_of::<A::State>() + self.heap_size
+    }
+
+    fn fresh(&self) -> Box<dyn States> {
+        Self::boxed(self.aggregator.clone())
+    }
+}
+
+pub(super) struct Groups {
+    states: Box<dyn States>,
+    returns: Type,
+}
+
+impl Groups {
+    pub(super) fn new<A: Aggregator>(aggregator: Arc<A>, returns: Type) -> Self {
+        Self { states: StatesOf::boxed(aggregator), returns }
+    }
+
+    fn emitted(&self, emit_to: EmitTo) -> usize {
+        match emit_to {
+            EmitTo::All => self.states.count(),
+            EmitTo::First(count) => count,
+        }
+    }
+
+    fn encode(&self, first: usize) -> Result<ArrayRef> {
+        Ok(Arc::new(self.states.encode(first).map_err(unserializable)?))
+    }
+}
+
+fn unserializable(cause: postcard::Error) -> Error {
+    Error::internal(format!("the state of an aggregate cannot be serialized: {cause}"))
+}
+
+impl GroupsAccumulator for Groups {
+    fn update_batch(
+        &mut self,
+        args: &[ArrayRef],
+        groups: &[usize],
+        filter: Option<&BooleanArray>,
+        total_groups: usize,
+    ) -> DataFusionResult<()> {
+        let wanted = filter.and_then(|filter| NullBuffer::union(Some(&filter.values().clone().into()), filter.nulls()));
+        self.states.resize(total_groups);
+        Ok(self.states.update(args, groups, wanted.as_ref())?)
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef], groups: &[usize], total_groups: usize) -> DataFusionResult<()> {
+        self.states.resize(total_groups);
+        Ok(self.states.merge(states[0].as_binary(), groups).map_err(unserializable)?)
+    }
+
+    fn evaluate(&mut self, emit_to: EmitTo) -> DataFusionResult<ArrayRef> {
+        let first = self.emitted(emit_to);
+        let values = self.states.finish(first, &self.returns)?;
+        self.states.remove(first);
+        Ok(values)
+    }
+
+    fn state(&mut self, emit_to: EmitTo) -> DataFusionResult<Vec<ArrayRef>> {
+        let first = self.emitted(emit_to);
+        let encoded = self.encode(first)?;
+        self.states.remove(first);
+        Ok(vec![encoded])
+    }
+
+    fn convert_to_state(&self, args: &[ArrayRef], filter: Option<&BooleanArray>) -> DataFusionResult<Vec<ArrayRef>> {
+        let mut alone = Groups { states: self.states.fresh(), returns: self.returns.clone() };
+        let rows = args[0].len();
+        GroupsAccumulator::update_batch(&mut alone, args, &Vec::from_iter(0..rows), filter, rows)?;
+        Ok(vec![alone.encode(rows)?])
+    }
+
+    fn size(&self) -> usize {
+        self.states.size()
+    }
+}
+
+/// One group, whose state outlives `evaluate`.
+impl Accumulator for Groups {
+    fn update_batch(&mut self, args: &[ArrayRef]) -> DataFusionResult<()> {
+        GroupsAccumulator::update_batch(self, args, &vec![0; args[0].len()], None, 1)
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef]) -> DataFusionResult<()> {
+        GroupsAccumulator::merge_batch(self, states, &vec![0; states[0].len()], 1)
+    }
+
+    fn evaluate(&mut self) -> DataFusionResult<ScalarValue> {
+        self.states.resize(1);
+        ScalarValue::try_from_array(&self.states.finish(1, &self.returns)?, 0)
+    }
+
+    fn state(&mut self) -> DataFusionResult<Vec<ScalarValue>> {
+        self.states.resize(1);
+        Ok(vec![ScalarValue::try_from_array(&self.encode(1)?, 0)?])
+    }
+
+    fn size(&self) -> usize {
+        self.states.size()
+    }
+}
+
+impl fmt::Debug for Groups {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} states of {}", self.states.count(), self.returns)
+    }
+}

@@ -1,0 +1,148 @@
+//! Comparisons. NaN equals itself and is above every number, and the two zeros are equal.
+
+use std::sync::Arc;
+
+use arrow::array::AsArray;
+use arrow::compute::and_kleene;
+use arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::{ColumnarValue, Expr, Operator, binary_expr, cast};
+use datafusion::physical_expr_common::datum::apply_cmp;
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::functions::{Call, Function, Scalar, Typed};
+use crate::types::{Type, common_type, comparison_type, decimal};
+
+pub(super) fn functions() -> Vec<Function> {
+    let binary = |symbol, help, operator| {
+        let bind = move |call: &Call| call.exactly().and_then(|[a, b]| compare(a, operator, b)).map(Scalar::Lowered);
+        Function::scalar(format!("a {symbol} b"), help, bind).named(symbol)
+    };
+    vec![
+        binary("=", "Whether they are equal. Text beside a number is read as a double.", Operator::Eq)
+            .alias("==")
+            .example("'01' = 1, null = null", "true\tNULL"),
+        binary("!=", "Whether they differ.", Operator::NotEq).alias("<>").example("1 != 2", "true"),
+        binary("<", "Whether a is less.", Operator::Lt).example("'10' < '9', '10' < 9", "true\tfalse"),
+        binary("<=", "Whether a is less or equal.", Operator::LtEq).example("2 <= 2", "true"),
+        binary(">", "Whether a is greater.", Operator::Gt).example("2 > 2", "false"),
+        binary(">=", "Whether a is greater or equal.", Operator::GtEq).example("2 >= 2", "true"),
+        binary("<=>", "Whether they are equal or both NULL. It is never NULL.", Operator::IsNotDistinctFrom)
+            .example("null <=> null, 1 <=> null", "true\tfalse"),
+        Function::scalar("x between low and high", "Whether x is at least low and at most high.", between)
+            .named("between")
+            .example("3 between 1 and 3", "true"),
+        Function::scalar("x in (a, b, ...)", "Whether x is in the list. If not, a NULL in the list gives NULL.", among)
+            .named("in")
+            .example("2 in (1, 2), 3 in (1, null)", "true\tNULL"),
+    ]
+}
+
+/// The type in which all of `values` compare with each other.
+pub fn ordered_type<'a>(values: impl IntoIterator<Item = &'a Typed>) -> Result<Type> {
+    meet(values, comparison_type)
+}
+
+/// The type in which `IN` and `CASE x WHEN` look for a match. Unlike `=`, they match a number with text as text.
+pub fn matching_type<'a>(values: impl IntoIterator<Item = &'a Typed>) -> Result<Type> {
+    meet(values, |a, b| common_type(a, b).or_else(|| comparison_type(a, b)))
+}
+
+fn meet<'a>(values: impl IntoIterator<Item = &'a Typed>, rule: fn(&Type, &Type) -> Option<Type>) -> Result<Type> {
+    let met = values.into_iter().try_fold(Type::Void, |ty, value| {
+        rule(&ty, &value.ty).ok_or_else(|| Error::semantic(format!("cannot compare {ty} with {}", value.ty)))
+    })?;
+    Ok(match met {
+        Type::Void => Type::Boolean,
+        Type::Char(_) | Type::Varchar(_) => Type::String,
+        other => other,
+    })
+}
+
+fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
+    let ty = ordered_type([a, b])?;
+    let (a, b) = (beside(a, b), beside(b, a));
+    let (a, b) = if loses_digits(&a.ty, &ty) || loses_digits(&b.ty, &ty) {
+        let every_decimal = DataType::Decimal256(2 * Type::MAX_PRECISION, Type::MAX_PRECISION as i8);
+        let constant = a.constant().and(b.constant()).is_some();
+        let expr = binary_expr(cast(a.expr, every_decimal.clone()), operator, cast(b.expr, every_decimal));
+        return Ok(if constant { Typed::evaluated(expr, Type::Boolean) } else { Typed::new(expr, Type::Boolean) });
+    } else if let Some(constant) = in_type_of(&a, &b, &ty) {
+        (a, constant)
+    } else if let Some(constant) = in_type_of(&b, &a, &ty) {
+        (constant, b)
+    } else {
+        (a.cast(&ty)?, b.cast(&ty)?)
+    };
+    Ok(Typed::folded(binary_expr(a.expr, operator, b.expr), Type::Boolean))
+}
+
+/// Two decimals may have no common type of 38 digits, and still compare exactly.
+fn loses_digits(from: &Type, to: &Type) -> bool {
+    matches!((from, to), (Type::Decimal(_, scale), Type::Decimal(_, kept)) if kept < scale)
+}
+
+/// `value`, without its trailing spaces if it is a constant that is compared with a `char` column.
+fn beside(value: &Typed, other: &Typed) -> Typed {
+    let text = value.constant().and_then(|constant| constant.try_as_str().flatten());
+    match (text, &other.ty) {
+        (Some(text), Type::Char(_)) if other.constant().is_none() => Typed::string(text.trim_end_matches(' ')),
+        _ => value.clone(),
+    }
+}
+
+/// `constant` in the type of `column`, if comparing there is the same as comparing in `ty`: no row is then cast.
+fn in_type_of(column: &Typed, constant: &Typed, ty: &Type) -> Option<Typed> {
+    constant.constant()?;
+    let wide = constant.clone().cast(ty).ok()?;
+    let is_below = |limit: f64| match wide.constant() {
+        Some(ScalarValue::Float64(Some(value))) => value.abs() < limit,
+        _ => false,
+    };
+    let keeps_order = match (&column.ty, ty) {
+        (Type::BigInt, Type::Double) => is_below((1_u64 << f64::MANTISSA_DIGITS) as f64),
+        (Type::Date, Type::Timestamp) => true,
+        (from, to) => decimal::widens_exactly(from, to),
+    };
+    let narrow = keeps_order.then(|| wide.clone().cast(&column.ty).ok())??;
+    (narrow.clone().cast(ty).ok()? == wide).then_some(narrow)
+}
+
+fn between(call: &Call) -> Result<Scalar> {
+    let [x, low, high] = call.exactly()?;
+    if x.may_repeat() {
+        let both = compare(x, Operator::GtEq, low)?.expr.and(compare(x, Operator::LtEq, high)?.expr);
+        return Ok(Scalar::Lowered(Typed::folded(both, Type::Boolean)));
+    }
+    let ty = ordered_type(call.args)?;
+    Ok(Scalar::kernel(vec![ty; 3], Type::Boolean, |args: &[ColumnarValue], rows| {
+        let above = apply_cmp(Operator::GtEq, &args[0], &args[1])?.into_array(rows)?;
+        let below = apply_cmp(Operator::LtEq, &args[0], &args[2])?.into_array(rows)?;
+        Ok(Arc::new(and_kleene(above.as_boolean(), below.as_boolean())?))
+    }))
+}
+
+fn among(call: &Call) -> Result<Scalar> {
+    call.arity(2..)?;
+    let (x, candidates) = (&call.args[0], &call.args[1..]);
+    let ty = matching_type(call.args)?;
+    let narrowed: Option<Vec<_>> = candidates.iter().map(|candidate| in_type_of(x, candidate, &ty)).collect();
+    let (x, list) = match narrowed {
+        Some(list) => (x.clone(), list),
+        None => (x.clone().cast(&ty)?, candidates.iter().map(|value| beside(value, x).cast(&ty)).try_collect()?),
+    };
+    let mut list = list.into_iter().map(|value| value.expr).collect_vec();
+    list.extend(list.iter().find_map(other_zero));
+    Ok(Scalar::Lowered(Typed::folded(x.expr.in_list(list, false), Type::Boolean)))
+}
+
+/// DataFusion looks floats up by their bits, so a list with one zero needs the other too.
+fn other_zero(value: &Expr) -> Option<Expr> {
+    let other = match value.as_literal()? {
+        ScalarValue::Float32(Some(zero)) if *zero == 0.0 => ScalarValue::from(-zero),
+        ScalarValue::Float64(Some(zero)) if *zero == 0.0 => ScalarValue::from(-zero),
+        _ => return None,
+    };
+    Some(Expr::Literal(other, None))
+}
