@@ -201,3 +201,74 @@ impl fmt::Debug for Groups {
         write!(f, "{} states of {}", self.states.count(), self.returns)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::Float64Array;
+    use arrow::datatypes::Float64Type;
+
+    use super::*;
+
+    /// Shows both which rows arrived and their order.
+    struct Digits;
+
+    impl Aggregator for Digits {
+        type Input = (f64,);
+        type State = Vec<f64>;
+        type Output = f64;
+
+        fn update(&self, digits: &mut Vec<f64>, (digit,): (f64,)) {
+            digits.push(digit);
+        }
+
+        fn merge(&self, digits: &mut Vec<f64>, later: Vec<f64>) {
+            digits.extend(later);
+        }
+
+        fn finish(&self, digits: &mut Vec<f64>) -> Option<f64> {
+            digits.iter().copied().reduce(|number, digit| number * 10.0 + digit)
+        }
+
+        fn heap_size(digits: &Vec<f64>) -> usize {
+            digits.capacity() * size_of::<f64>()
+        }
+    }
+
+    fn start() -> Groups {
+        Groups::new(Arc::new(Digits), Type::Double)
+    }
+
+    fn column(values: &[Option<f64>]) -> [ArrayRef; 1] {
+        [Arc::new(Float64Array::from(values.to_vec()))]
+    }
+
+    fn emit(groups: &mut Groups, emit_to: EmitTo) -> Vec<Option<f64>> {
+        GroupsAccumulator::evaluate(groups, emit_to).unwrap().as_primitive::<Float64Type>().iter().collect()
+    }
+
+    #[test]
+    fn states_pass_from_one_accumulator_to_another() {
+        let rows = column(&[Some(1.0), Some(2.0), None, Some(4.0), Some(5.0), Some(6.0)]);
+        let filter = BooleanArray::from(vec![Some(true), Some(true), Some(true), Some(false), None, Some(true)]);
+        let (mut partial, mut whole) = (start(), start());
+        GroupsAccumulator::update_batch(&mut partial, &rows, &[0, 1, 2, 0, 1, 0], Some(&filter), 3).unwrap();
+        let states = GroupsAccumulator::state(&mut partial, EmitTo::All).unwrap();
+        GroupsAccumulator::merge_batch(&mut whole, &states, &[2, 1, 0], 3).unwrap();
+        let single_rows = partial.convert_to_state(&rows, Some(&filter)).unwrap();
+        GroupsAccumulator::merge_batch(&mut whole, &single_rows, &[1; 6], 3).unwrap();
+
+        assert!(GroupsAccumulator::size(&whole) >= 6 * size_of::<f64>());
+        assert_eq!(emit(&mut whole, EmitTo::First(2)), [None, Some(2126.0)]);
+        assert_eq!(emit(&mut whole, EmitTo::All), [Some(16.0)]);
+        assert_eq!(GroupsAccumulator::size(&whole), 0);
+    }
+
+    #[test]
+    fn a_running_value_leaves_the_state_in_place() {
+        let mut running = start();
+        for (digit, so_far) in [(None, None), (Some(1.0), Some(1.0)), (Some(2.0), Some(12.0))] {
+            Accumulator::update_batch(&mut running, &column(&[digit])).unwrap();
+            assert_eq!(Accumulator::evaluate(&mut running).unwrap(), ScalarValue::Float64(so_far));
+        }
+    }
+}

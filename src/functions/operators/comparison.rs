@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use crate::error::{Error, Result};
 use crate::functions::{Call, Function, Scalar, Typed};
-use crate::types::{Type, common_type, comparison_type, decimal};
+use crate::types::{Type, common_type, comparison_type, decimal, parse};
 
 pub(super) fn functions() -> Vec<Function> {
     let binary = |symbol, help, operator| {
@@ -61,8 +61,11 @@ fn meet<'a>(values: impl IntoIterator<Item = &'a Typed>, rule: fn(&Type, &Type) 
 }
 
 fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
-    let ty = ordered_type([a, b])?;
-    let (a, b) = (beside(a, b), beside(b, a));
+    if operator == Operator::Eq && (never_equal(a, b) || never_equal(b, a)) {
+        return Ok(Typed::literal(false, Type::Boolean));
+    }
+    let (a, b) = (beside(a, b)?, beside(b, a)?);
+    let ty = ordered_type([&a, &b])?;
     let (a, b) = if loses_digits(&a.ty, &ty) || loses_digits(&b.ty, &ty) {
         let every_decimal = DataType::Decimal256(2 * Type::MAX_PRECISION, Type::MAX_PRECISION as i8);
         let constant = a.constant().and(b.constant()).is_some();
@@ -78,17 +81,30 @@ fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
     Ok(Typed::folded(binary_expr(a.expr, operator, b.expr), Type::Boolean))
 }
 
+/// In Hive `id = ''` is false in every row, although `id != ''` is NULL.
+fn never_equal(column: &Typed, other: &Typed) -> bool {
+    let text = other.constant().and_then(|constant| constant.try_as_str().flatten());
+    matches!(column.expr, Expr::Column(_))
+        && (column.ty.is_integer() || matches!(column.ty, Type::Float | Type::Double))
+        && text.is_some_and(|text| parse::double(text.as_bytes()).is_none())
+}
+
 /// Two decimals may have no common type of 38 digits, and still compare exactly.
 fn loses_digits(from: &Type, to: &Type) -> bool {
     matches!((from, to), (Type::Decimal(_, scale), Type::Decimal(_, kept)) if kept < scale)
 }
 
-/// `value`, without its trailing spaces if it is a constant that is compared with a `char` column.
-fn beside(value: &Typed, other: &Typed) -> Typed {
-    let text = value.constant().and_then(|constant| constant.try_as_str().flatten());
-    match (text, &other.ty) {
-        (Some(text), Type::Char(_)) if other.constant().is_none() => Typed::string(text.trim_end_matches(' ')),
-        _ => value.clone(),
+/// Hive reads a constant that is compared with a column as a value for that column: `id = '9007199254740993'` is
+/// exact, `0.1D` is the float 0.1, and trailing spaces do not matter to a `char`.
+fn beside(value: &Typed, other: &Typed) -> Result<Typed> {
+    let (Some(constant), Expr::Column(_)) = (value.constant(), &other.expr) else { return Ok(value.clone()) };
+    match (constant.try_as_str().flatten(), &other.ty) {
+        (Some(text), Type::Char(_)) => Ok(Typed::string(text.trim_end_matches(' '))),
+        (Some(text), ty) if ty.is_integer() => {
+            Ok(text.parse().map_or(value.clone(), |n: i64| Typed::literal(n, Type::BigInt)))
+        }
+        (text, Type::Float) if text.is_some() || value.ty == Type::Double => value.clone().cast(&Type::Float),
+        _ => Ok(value.clone()),
     }
 }
 
@@ -100,12 +116,14 @@ fn in_type_of(column: &Typed, constant: &Typed, ty: &Type) -> Option<Typed> {
         Some(ScalarValue::Float64(Some(value))) => value.abs() < limit,
         _ => false,
     };
-    let keeps_order = match (&column.ty, ty) {
+    let is_faithful = match (&column.ty, ty) {
         (Type::BigInt, Type::Double) => is_below((1_u64 << f64::MANTISSA_DIGITS) as f64),
-        (Type::Date, Type::Timestamp) => true,
+        (Type::Date, Type::Timestamp | Type::String) => true,
+        // Only `IN` matches an integer as text, and equality is all that it needs.
+        (from, Type::String) => from.is_integer(),
         (from, to) => decimal::widens_exactly(from, to),
     };
-    let narrow = keeps_order.then(|| wide.clone().cast(&column.ty).ok())??;
+    let narrow = is_faithful.then(|| wide.clone().cast(&column.ty).ok())??;
     (narrow.clone().cast(ty).ok()? == wide).then_some(narrow)
 }
 
@@ -130,19 +148,11 @@ fn among(call: &Call) -> Result<Scalar> {
     let narrowed: Option<Vec<_>> = candidates.iter().map(|candidate| in_type_of(x, candidate, &ty)).collect();
     let (x, list) = match narrowed {
         Some(list) => (x.clone(), list),
-        None => (x.clone().cast(&ty)?, candidates.iter().map(|value| beside(value, x).cast(&ty)).try_collect()?),
+        None => {
+            let candidate = |value: &Typed| if x.ty.is_string() { beside(value, x)? } else { value.clone() }.cast(&ty);
+            (x.clone().cast(&ty)?, candidates.iter().map(candidate).try_collect()?)
+        }
     };
-    let mut list = list.into_iter().map(|value| value.expr).collect_vec();
-    list.extend(list.iter().find_map(other_zero));
+    let list = list.into_iter().map(|value| value.expr).collect();
     Ok(Scalar::Lowered(Typed::folded(x.expr.in_list(list, false), Type::Boolean)))
-}
-
-/// DataFusion looks floats up by their bits, so a list with one zero needs the other too.
-fn other_zero(value: &Expr) -> Option<Expr> {
-    let other = match value.as_literal()? {
-        ScalarValue::Float32(Some(zero)) if *zero == 0.0 => ScalarValue::from(-zero),
-        ScalarValue::Float64(Some(zero)) if *zero == 0.0 => ScalarValue::from(-zero),
-        _ => return None,
-    };
-    Some(Expr::Literal(other, None))
 }
