@@ -1,0 +1,108 @@
+//! Calls of aggregate functions.
+
+use std::mem;
+
+use datafusion::logical_expr::Expr;
+use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment};
+
+use super::expr::{Expressions, Place};
+use super::{Analyzer, build};
+use crate::error::{Error, Result};
+use crate::functions::{Binder, Typed};
+use crate::syntax::ast::{self, ExprKind};
+
+/// A call, and the column that stands for it.
+pub struct PendingAggregate {
+    pub call: Expr,
+    pub column: Typed,
+}
+
+impl Analyzer<'_> {
+    pub(super) fn is_aggregate(&self, call: &ast::Call) -> bool {
+        call.over.is_none() && matches!(self.binder_of(call), Some(Binder::Aggregate(_)))
+    }
+
+    pub(super) fn has_aggregate(&self, expr: &ast::Expr) -> bool {
+        expr.any(&|part| part.as_call().is_some_and(|call| self.is_aggregate(call)))
+    }
+
+    /// A plain call of `function`, for plans that the analyzer writes itself.
+    pub(super) fn aggregate(&mut self, function: &str, args: &[Typed]) -> Result<PendingAggregate> {
+        let bound = self.env.functions.aggregate(function, args, self.env.context)?;
+        let args = bound.args.into_iter().map(|arg| arg.expr).collect();
+        let call = AggregateFunction::new_udf(bound.function, args, false, None, Vec::new(), None);
+        Ok(PendingAggregate { call: Expr::AggregateFunction(call), column: self.new_column("", bound.returns) })
+    }
+}
+
+impl PendingAggregate {
+    pub fn assigned(&self) -> Expr {
+        build::assign(&self.column, self.call.clone())
+    }
+}
+
+impl Expressions<'_, '_> {
+    pub fn aggregate_call(&mut self, call: &ast::Call) -> Result<Typed> {
+        if let Place::Row(place) = self.place {
+            let error = Error::semantic(format!("the aggregate {} cannot be used in {place}", call.name.text));
+            return Err(if place == "WHERE" { error.with_help("filter groups with HAVING") } else { error });
+        }
+        let place = mem::replace(&mut self.place, Place::Row("another aggregate"));
+        let outputs = mem::take(&mut self.outputs);
+        self.swap_levels();
+        let bound = self.bind_aggregate(call);
+        self.swap_levels();
+        (self.place, self.outputs) = (place, outputs);
+        let (pending, negated) = bound?;
+        let column = match self.aggregates.iter().find(|known| known.call == pending.call && !known.call.is_volatile()) {
+            Some(known) => known.column.clone(),
+            None => {
+                self.aggregates.push(pending);
+                self.aggregates[self.aggregates.len() - 1].column.clone()
+            }
+        };
+        if negated { self.analyzer.call("negative", vec![column]) } else { Ok(column) }
+    }
+
+    fn swap_levels(&mut self) {
+        mem::swap(&mut self.scope, &mut self.ungrouped);
+        mem::swap(&mut self.subqueries, &mut self.ungrouped_subqueries);
+    }
+
+    /// The call, and whether its value is to be negated.
+    fn bind_aggregate(&mut self, call: &ast::Call) -> Result<(PendingAggregate, bool)> {
+        let mut args = self.aggregate_arguments(call)?;
+        let (mut order_by, mut negated) = (Vec::new(), false);
+        match &call.order_by[..] {
+            // A percentile counted from the top is that of the negated values, negated.
+            [key] if call.within_group && call.name.text.starts_with("percentile") => {
+                let value = self.bind(&key.expr)?;
+                negated = key.descending;
+                args.insert(0, if negated { self.analyzer.call("negative", vec![value])? } else { value });
+            }
+            keys => {
+                for key in keys {
+                    let value = self.bind(&key.expr)?;
+                    order_by.push(self.sorted(value.expr, key));
+                }
+            }
+        }
+        let filter = call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
+        let mut pending = self.analyzer.aggregate(&call.name.text, &args)?;
+        if let Expr::AggregateFunction(AggregateFunction { params, .. }) = &mut pending.call {
+            params.distinct = call.distinct;
+            params.filter = filter.map(Box::new);
+            params.order_by = order_by;
+            params.null_treatment = call.ignore_nulls.then_some(NullTreatment::IgnoreNulls);
+        }
+        Ok((pending, negated))
+    }
+
+    /// `count(*)` counts rows, and has no argument.
+    pub fn aggregate_arguments(&mut self, call: &ast::Call) -> Result<Vec<Typed>> {
+        match &call.args[..] {
+            [ast::Expr { kind: ExprKind::Star(None), .. }] if call.name.text == "count" && !call.distinct => Ok(Vec::new()),
+            args => self.arguments(args),
+        }
+    }
+}

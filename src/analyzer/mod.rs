@@ -1,0 +1,147 @@
+//! Turns a syntax tree into a DataFusion plan: resolves names, gives every expression its Hive type, and inserts
+//! every cast. One file for each construct.
+//!
+//! Inside a plan every column has a name of its own, `label#id`, so no name is ever ambiguous there and a column of
+//! an enclosing query needs no qualifier. What the user may call a column is kept beside the plan, in a `Relation`.
+
+mod aggregate;
+mod build;
+mod decorrelate;
+mod expr;
+mod grouping;
+mod join;
+mod lateral;
+mod literal;
+mod names;
+mod output;
+mod pivot;
+mod query;
+mod sample;
+mod scope;
+mod select;
+mod set;
+mod subquery;
+mod table;
+mod values;
+mod window;
+
+use std::rc::Rc;
+
+use datafusion::logical_expr::LogicalPlan;
+
+use self::query::VisibleCte;
+use self::scope::{Relation, Scope};
+use crate::catalog::Catalog;
+use crate::error::{Error, Result};
+use crate::functions::{Context, Registry, Typed};
+use crate::settings::Settings;
+use crate::syntax::ast;
+use crate::types::{Field, Type};
+
+/// What the names in a statement can refer to.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub catalog: &'a Catalog,
+    pub functions: &'a Registry,
+    pub settings: &'a Settings,
+    pub context: &'a Context,
+}
+
+/// A query that is ready to run.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub logical: LogicalPlan,
+    pub columns: Vec<Field>,
+    /// The names in Hive's own header line, where a column from `*` or `t.c` has its table in front.
+    pub hive_header: Vec<String>,
+}
+
+pub struct Analyzer<'a> {
+    env: Environment<'a>,
+    /// The database of unqualified table names. Inside a view it is the view's own.
+    database: String,
+    ctes: Vec<VisibleCte>,
+    /// The queries around the subquery at hand, the innermost last.
+    enclosing: Vec<Rc<Scope>>,
+    /// The views being expanded, to find one that refers to itself.
+    open_views: Vec<String>,
+    relations_read: usize,
+    columns_made: usize,
+}
+
+impl<'a> Analyzer<'a> {
+    pub fn new(env: Environment<'a>) -> Self {
+        Self {
+            env,
+            database: env.context.database.clone(),
+            ctes: Vec::new(),
+            enclosing: Vec::new(),
+            open_views: Vec::new(),
+            relations_read: 0,
+            columns_made: 0,
+        }
+    }
+
+    pub fn query(&mut self, query: &ast::Query) -> Result<Plan> {
+        Plan::of(self.relation_of(query)?)
+    }
+
+    /// A query whose rows are to be stored as `types`. Each value of a `VALUES` list goes straight to its column's
+    /// type, whatever the values in other rows are; any other query keeps its own types.
+    pub fn query_into(&mut self, query: &ast::Query, types: &[Type]) -> Result<Plan> {
+        match &query.body {
+            ast::Body::Values(rows) if *query == ast::Query::new(query.body.clone(), query.span) => {
+                Plan::of(self.values(rows, types)?)
+            }
+            _ => self.query(query),
+        }
+    }
+
+    /// The value of an expression that reads no table.
+    pub fn constant(&mut self, expr: &ast::Expr) -> Result<Typed> {
+        let value = self.standalone(expr, "a constant")?;
+        value.constant().is_some().then_some(value).ok_or_else(|| Error::semantic("this is not a constant").at(expr.span))
+    }
+
+    /// A column that no other column of the plan is named like.
+    fn new_column(&mut self, label: &str, ty: Type) -> Typed {
+        self.columns_made += 1;
+        Typed::new(build::column(format!("{label}#{}", self.columns_made)), ty)
+    }
+
+    fn call(&self, function: &str, args: Vec<Typed>) -> Result<Typed> {
+        self.env.functions.scalar(function, args, self.env.context)
+    }
+}
+
+/// What a column of the plan is called without its id.
+pub fn label(plan_name: &str) -> &str {
+    plan_name.rsplit_once('#').map_or(plan_name, |(label, _)| label)
+}
+
+impl Plan {
+    fn of(relation: Relation) -> Result<Self> {
+        let exprs = relation.columns.iter().map(|column| column.value.expr.clone());
+        Ok(Self {
+            logical: build::project(relation.plan, exprs.collect())?,
+            columns: relation.columns.iter().map(|column| Field::new(&column.name, column.value.ty.clone())).collect(),
+            hive_header: relation.columns.iter().map(ToString::to_string).collect(),
+        })
+    }
+
+    /// Its columns, to build new ones from.
+    pub fn exprs(&self) -> Vec<Typed> {
+        let exprs = build::columns_of(&self.logical);
+        exprs.into_iter().zip(&self.columns).map(|(expr, column)| Typed::new(expr, column.ty.clone())).collect()
+    }
+
+    pub fn project(self, columns: Vec<(String, Typed)>) -> Result<Plan> {
+        // Negative ids cannot meet those that the analyzer gives.
+        let aliased = columns.iter().enumerate().map(|(at, (name, value))| value.expr.clone().alias(format!("{name}#-{at}")));
+        Ok(Self {
+            logical: build::project(self.logical, aliased.collect())?,
+            hive_header: columns.iter().map(|(name, _)| name.clone()).collect(),
+            columns: columns.into_iter().map(|(name, value)| Field::new(name, value.ty)).collect(),
+        })
+    }
+}
