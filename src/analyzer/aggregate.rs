@@ -3,13 +3,14 @@
 use std::mem;
 
 use datafusion::logical_expr::Expr;
-use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment};
+use datafusion::logical_expr::expr::AggregateFunction;
 
 use super::expr::{Expressions, Place};
 use super::{Analyzer, build};
 use crate::error::{Error, Result};
 use crate::functions::{Binder, Typed};
 use crate::syntax::ast::{self, ExprKind};
+use crate::types::Type;
 
 /// A call, and the column that stands for it.
 pub struct PendingAggregate {
@@ -53,15 +54,14 @@ impl Expressions<'_, '_> {
         let bound = self.bind_aggregate(call);
         self.swap_levels();
         (self.place, self.outputs) = (place, outputs);
-        let (pending, negated) = bound?;
-        let column = match self.aggregates.iter().find(|known| known.call == pending.call && !known.call.is_volatile()) {
+        let pending = bound?;
+        Ok(match self.aggregates.iter().find(|known| known.call == pending.call && !known.call.is_volatile()) {
             Some(known) => known.column.clone(),
             None => {
                 self.aggregates.push(pending);
                 self.aggregates[self.aggregates.len() - 1].column.clone()
             }
-        };
-        if negated { self.analyzer.call("negative", vec![column]) } else { Ok(column) }
+        })
     }
 
     fn swap_levels(&mut self) {
@@ -69,16 +69,13 @@ impl Expressions<'_, '_> {
         mem::swap(&mut self.subqueries, &mut self.ungrouped_subqueries);
     }
 
-    /// The call, and whether its value is to be negated.
-    fn bind_aggregate(&mut self, call: &ast::Call) -> Result<(PendingAggregate, bool)> {
+    fn bind_aggregate(&mut self, call: &ast::Call) -> Result<PendingAggregate> {
         let mut args = self.aggregate_arguments(call)?;
-        let (mut order_by, mut negated) = (Vec::new(), false);
+        let mut order_by = Vec::new();
         match &call.order_by[..] {
-            // A percentile counted from the top is that of the negated values, negated.
             [key] if call.within_group && call.name.text.starts_with("percentile") => {
-                let value = self.bind(&key.expr)?;
-                negated = key.descending;
-                args.insert(0, if negated { self.analyzer.call("negative", vec![value])? } else { value });
+                args.insert(0, self.bind(&key.expr)?);
+                args.extend(key.descending.then(|| Typed::literal(true, Type::Boolean)));
             }
             keys => {
                 for key in keys {
@@ -87,15 +84,15 @@ impl Expressions<'_, '_> {
                 }
             }
         }
+        args.extend(call.ignore_nulls.then(|| Typed::literal(true, Type::Boolean)));
         let filter = call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
         let mut pending = self.analyzer.aggregate(&call.name.text, &args)?;
         if let Expr::AggregateFunction(AggregateFunction { params, .. }) = &mut pending.call {
             params.distinct = call.distinct;
             params.filter = filter.map(Box::new);
             params.order_by = order_by;
-            params.null_treatment = call.ignore_nulls.then_some(NullTreatment::IgnoreNulls);
         }
-        Ok((pending, negated))
+        Ok(pending)
     }
 
     /// `count(*)` counts rows, and has no argument.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use datafusion::logical_expr::{Expr, SortExpr};
 
 use super::aggregate::PendingAggregate;
+use super::lambda::{Arguments, OpenLambda};
 use super::names::OutputName;
 use super::scope::Scope;
 use super::subquery::{PendingSubquery, Test};
@@ -36,6 +37,7 @@ pub struct Expressions<'a, 'e> {
     pub outputs: Vec<OutputName>,
     pub aggregates: Vec<PendingAggregate>,
     pub windows: Windows,
+    pub lambdas: Vec<OpenLambda>,
     pub subqueries: Vec<PendingSubquery>,
     /// Those inside the arguments of aggregates.
     pub ungrouped_subqueries: Vec<PendingSubquery>,
@@ -52,6 +54,7 @@ impl<'e> Analyzer<'e> {
             outputs: Vec::new(),
             aggregates: Vec::new(),
             windows: Windows::default(),
+            lambdas: Vec::new(),
             subqueries: Vec::new(),
             ungrouped_subqueries: Vec::new(),
         }
@@ -76,8 +79,8 @@ impl<'e> Analyzer<'e> {
 impl Expressions<'_, '_> {
     #[recursive::recursive]
     pub fn bind(&mut self, expr: &ast::Expr) -> Result<Typed> {
-        if let Some(key) = self.group_key(expr) {
-            return Ok(key);
+        if let Some(known) = if self.lambdas.is_empty() { self.group_key(expr) } else { self.bind_in_lambda(expr)? } {
+            return Ok(known);
         }
         let bound = match &expr.kind {
             ExprKind::Literal(written) => literal::bind(written),
@@ -133,6 +136,10 @@ impl Expressions<'_, '_> {
             Binder::Table(_) => {
                 let error = Error::semantic(format!("{name} makes rows, so it cannot be part of an expression"));
                 Err(error.with_help(format!("write LATERAL VIEW {name}(...) t AS x after the table, and use x here")))
+            }
+            Binder::HigherOrder(bind) => {
+                refuse_aggregate_clauses(call)?;
+                bind(&mut Arguments { expressions: self, args: &call.args })
             }
             Binder::Scalar(_) => {
                 refuse_aggregate_clauses(call)?;

@@ -10,6 +10,7 @@ mod decorrelate;
 mod expr;
 mod grouping;
 mod join;
+mod lambda;
 mod lateral;
 mod literal;
 mod names;

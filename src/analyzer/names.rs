@@ -62,6 +62,10 @@ impl Expressions<'_, '_> {
                 return Err(self.unknown_table(table));
             }
         }
+        self.field_of(base, name)
+    }
+
+    pub fn field_of(&mut self, base: &ast::Expr, name: &ast::Name) -> Result<Typed> {
         let args = vec![self.bind(base)?, Typed::string(&name.text)];
         self.analyzer.call("field_of", args).map_err(|error| error.at(name.span))
     }

@@ -10,7 +10,7 @@ use super::{build, label};
 use crate::error::{Error, Result};
 use crate::functions::Binder;
 use crate::syntax::ast::{self, ExprKind};
-use crate::types::java_regex::JavaRegex;
+use crate::types::java_regex::Regex;
 
 impl Expressions<'_, '_> {
     /// Fills `outputs`. One of the items may be a table-generating function, which is returned.
@@ -49,7 +49,7 @@ impl Expressions<'_, '_> {
         if is_plain || self.analyzer.env.settings.get("hive.support.quoted.identifiers") != Some("none") {
             return Ok(None);
         }
-        let regex = JavaRegex::new(&format!("^(?:{})$", pattern.text)).map_err(|error| error.at(pattern.span))?;
+        let regex = Regex::whole(&pattern.text).map_err(|error| error.at(pattern.span))?;
         let mut columns = Vec::new();
         for column in self.star(table, expr.span)? {
             if regex.is_match(&column.name)? {

@@ -8,7 +8,7 @@ use super::scope::{Column, Relation};
 use super::{Analyzer, build};
 use crate::error::{Error, Result, Span};
 use crate::syntax::ast::{self, SetKind, SetOperator};
-use crate::types::{Type, union_type};
+use crate::types::{Type, common_type};
 
 impl Analyzer<'_> {
     pub(super) fn set_operations(&mut self, first: &ast::Query, rest: &[(SetOperator, ast::Query)]) -> Result<Relation> {
@@ -77,7 +77,7 @@ fn widen(types: &mut [Type], operand: &Relation, span: Span) -> Result<()> {
             let error = Error::semantic(format!("column {} is {ty} on the left and {other} on the right", position + 1));
             error.at(span).with_help("CAST one of them")
         };
-        *ty = union_type(ty, other).ok_or_else(refusal)?;
+        *ty = common_type(ty, other).ok_or_else(refusal)?;
     }
     Ok(())
 }

@@ -64,7 +64,7 @@ impl Analyzer<'_> {
 
     fn scan(&mut self, table: &Table, called: &str) -> Result<Relation> {
         let file_name = Field::new("input__file__name", Type::String);
-        let stored = table.fields().into_iter().map(|field| (field, Reach::Any));
+        let stored = table.all_columns().cloned().map(|field| (field, Reach::Any));
         let columns: Vec<_> = stored
             .chain([(file_name, Reach::ByName)])
             .map(|(Field { name, ty }, reach)| {
@@ -88,7 +88,7 @@ impl Analyzer<'_> {
         (self.database, (self.ctes, self.enclosing)) = (database, outside);
         self.open_views.pop();
         let mut relation = relation?;
-        let fields = table.fields();
+        let fields: Vec<_> = table.all_columns().cloned().collect();
         // A `*` in a view means the columns that there were when it was created.
         if relation.columns.len() != fields.len() {
             let find = |field: &Field| {

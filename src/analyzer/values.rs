@@ -12,7 +12,7 @@ use super::{Analyzer, build};
 use crate::error::{Error, Result, Span};
 use crate::functions::Typed;
 use crate::syntax::ast;
-use crate::types::{Field, Type, arrow_fields, union_type};
+use crate::types::{Field, Type, arrow_fields, common_type};
 
 impl Analyzer<'_> {
     /// The columns have the `wanted` types if there is one for each, and otherwise the types that their values share.
@@ -30,7 +30,7 @@ impl Analyzer<'_> {
             let values: Vec<_> = row.iter().map(|value| self.standalone(value, "VALUES")).try_collect()?;
             for ((ty, value), written) in types.iter_mut().zip(&values).zip(row).filter(|_| !is_typed) {
                 let refusal = || Error::semantic(format!("this is {}, and the values above it are {ty}", value.ty));
-                *ty = union_type(ty, &value.ty).ok_or_else(|| refusal().at(written.span))?;
+                *ty = common_type(ty, &value.ty).ok_or_else(|| refusal().at(written.span))?;
             }
             bound.push(values);
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use datafusion::logical_expr::{AggregateUDF, ColumnarValue};
 
-use super::{Call, Kernel, Typed, Windowed};
+use super::{Call, Kernel, LambdaCall, Typed, Windowed};
 use crate::error::Result;
 use crate::types::{Field, Type};
 
@@ -30,6 +30,7 @@ pub enum Binder {
     Aggregate(Bind<Aggregate>),
     Window(Bind<Windowed>),
     Table(Bind<Generator>),
+    HigherOrder(fn(&mut dyn LambdaCall) -> Result<Typed>),
 }
 
 /// One row in, one value out.
@@ -101,6 +102,10 @@ impl Function {
         bind: impl Fn(&Call) -> Result<Generator> + Send + Sync + 'static,
     ) -> Self {
         Self::new(signature, help, Binder::Table(Arc::new(bind)))
+    }
+
+    pub fn higher_order(signature: &'static str, help: &'static str, bind: fn(&mut dyn LambdaCall) -> Result<Typed>) -> Self {
+        Self::new(signature, help, Binder::HigherOrder(bind))
     }
 
     /// Replaces the name taken from the signature: for an operator, whose signature reads `a + b`.

@@ -12,7 +12,7 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 
-use super::Typed;
+use super::{Lambda, Typed};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -23,6 +23,8 @@ pub struct KernelFunction {
     pub name: String,
     pub params: Vec<Type>,
     pub returns: Type,
+    /// What it takes from the row are the last arguments.
+    pub lambda: Option<Lambda>,
     kernel: Kernel,
     signature: Signature,
 }
@@ -30,12 +32,21 @@ pub struct KernelFunction {
 impl KernelFunction {
     /// The call of `kernel` on `args`, or its value if they are all constants.
     pub fn apply(name: &str, args: Vec<Typed>, returns: Type, kernel: Kernel, volatile: bool) -> Typed {
+        Self::call(name, args, None, returns, kernel, volatile)
+    }
+
+    pub fn apply_with_lambda(name: &str, args: Vec<Typed>, lambda: Lambda, returns: Type, kernel: Kernel) -> Typed {
+        let volatile = lambda.body.expr.is_volatile();
+        Self::call(name, args, Some(lambda), returns, kernel, volatile)
+    }
+
+    fn call(name: &str, args: Vec<Typed>, lambda: Option<Lambda>, returns: Type, kernel: Kernel, volatile: bool) -> Typed {
         if !volatile && let Some(value) = fold(&kernel, &args) {
             return Typed::literal(value, returns);
         }
         let (args, params) = args.into_iter().map(|arg| (arg.expr, arg.ty)).unzip();
         let signature = Signature::user_defined(if volatile { Volatility::Volatile } else { Volatility::Immutable });
-        let function = Self { name: name.into(), params, returns: returns.clone(), kernel, signature };
+        let function = Self { name: name.into(), params, returns: returns.clone(), lambda, kernel, signature };
         Typed::new(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(function)), args)), returns)
     }
 
@@ -45,8 +56,8 @@ impl KernelFunction {
         Some((call.func.inner().downcast_ref()?, &call.args))
     }
 
-    fn identity(&self) -> (&str, &[Type], &Type) {
-        (&self.name, &self.params, &self.returns)
+    fn identity(&self) -> (&str, &[Type], &Type, &Option<Lambda>) {
+        (&self.name, &self.params, &self.returns, &self.lambda)
     }
 }
 

@@ -11,6 +11,7 @@ mod conditionals;
 mod context;
 mod conversions;
 mod entry;
+mod higher_order;
 mod kernel;
 mod math;
 mod operators;
@@ -21,6 +22,7 @@ mod window;
 pub use call::Call;
 pub use context::Context;
 pub use entry::{Aggregate, Binder, Function, Generator, Scalar};
+pub use higher_order::{Lambda, LambdaCall};
 pub use kernel::{Kernel, KernelFunction};
 pub use registry::Registry;
 pub use typed::Typed;
@@ -33,6 +35,7 @@ fn families() -> Vec<(&'static str, Vec<Function>)> {
         ("Conditionals", conditionals::functions()),
         ("Conversions", conversions::functions()),
         ("Mathematics", math::functions()),
+        ("Functions that take a lambda", higher_order::functions()),
         ("Aggregates", aggregates::functions()),
         ("Window functions", window::functions()),
     ]

@@ -31,10 +31,13 @@ impl Registry {
         insert(&mut self.own, function);
     }
 
+    pub fn find(&self, name: &str) -> Option<&Function> {
+        self.own.get(name).or_else(|| BUILT_IN.get(name)).map(Arc::as_ref)
+    }
+
     pub fn get(&self, name: &str) -> Result<&Function> {
-        let found = self.own.get(name).or_else(|| BUILT_IN.get(name));
         let unknown = || Error::semantic(format!("there is no function `{name}`")).suggesting(name, self.names());
-        found.map(Arc::as_ref).ok_or_else(unknown)
+        self.find(name).ok_or_else(unknown)
     }
 
     /// Every name, in order.
