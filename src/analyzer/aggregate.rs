@@ -6,7 +6,7 @@ use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::expr::AggregateFunction;
 
 use super::expr::{Expressions, Place};
-use super::{Analyzer, build};
+use super::{Analyzer, Called, build};
 use crate::error::{Error, Result};
 use crate::functions::{Binder, Typed};
 use crate::syntax::ast::{self, ExprKind};
@@ -30,9 +30,11 @@ impl Analyzer<'_> {
     /// A plain call of `function`, for plans that the analyzer writes itself.
     pub(super) fn aggregate(&mut self, function: &str, args: &[Typed]) -> Result<PendingAggregate> {
         let bound = self.env.functions.aggregate(function, args, self.env.context)?;
+        let column = self.new_column("", bound.returns);
+        self.legend.functions.insert(build::name_of(&column), Called::new(function, args, bound.args.len()));
         let args = bound.args.into_iter().map(|arg| arg.expr).collect();
         let call = AggregateFunction::new_udf(bound.function, args, false, None, Vec::new(), None);
-        Ok(PendingAggregate { call: Expr::AggregateFunction(call), column: self.new_column("", bound.returns) })
+        Ok(PendingAggregate { call: Expr::AggregateFunction(call), column })
     }
 }
 

@@ -94,7 +94,11 @@ impl Expressions<'_, '_> {
             ExprKind::Star(_) => Err(Error::semantic("`*` cannot stand here")),
             ExprKind::Lambda(..) => Err(Error::semantic("this function takes no lambda")),
         };
-        bound.map_err(|error| error.at(expr.span))
+        let value = bound.map_err(|error| error.at(expr.span))?;
+        if let Some(meanings) = self.analyzer.meanings() {
+            meanings.exprs.insert(expr.span, value.clone());
+        }
+        Ok(value)
     }
 
     pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {

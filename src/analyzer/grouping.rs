@@ -43,6 +43,10 @@ impl Groups {
         self.keys.iter().find(|key| key.value == *value).map(|key| key.column.clone())
     }
 
+    pub fn columns(&self) -> impl Iterator<Item = Typed> {
+        self.keys.iter().map(|key| key.column.clone())
+    }
+
     /// `input` with one row for each group: its keys, then `calls`.
     pub fn apply(&self, input: LogicalPlan, calls: Vec<Expr>) -> Result<LogicalPlan> {
         let input = build::append(input, self.keys.iter().map(|key| build::assign(&key.column, key.value.expr.clone())).collect())?;
@@ -89,7 +93,11 @@ impl Analyzer<'_> {
         let mut expressions = self.expressions(input.scope(), Place::Row("GROUP BY"));
         let mut keys: Vec<Key> = Vec::new();
         let mut index_of = |written: &ast::Expr| -> Result<usize> {
-            let written = expressions.meant_by_key(written, &select.items).clone();
+            let meant = expressions.meant_by_key(written, &select.items).clone();
+            if meant != *written {
+                expressions.analyzer.only_spark(written.span, "a position or an alias in GROUP BY");
+            }
+            let written = meant;
             let value = expressions.bind(&written)?;
             Ok(keys.iter().position(|key| key.value == value).unwrap_or_else(|| {
                 let column = match value.expr {

@@ -23,7 +23,10 @@ impl Analyzer<'_> {
                 return Err(error.with_help("give each an alias of its own"));
             }
         }
-        match &join.condition {
+        for column in left.columns.iter().chain(&right.columns) {
+            self.legend.qualified.entry(build::name_of(&column.value)).or_insert_with(|| column.to_string());
+        }
+        let relation = match &join.condition {
             JoinCondition::None => joined(left, right, join.kind, Vec::new()),
             JoinCondition::On(condition) => self.join_on(left, right, join.kind, condition),
             JoinCondition::Using(names) => self.join_using(left, right, join.kind, names),
@@ -35,7 +38,17 @@ impl Analyzer<'_> {
                 let shared = shared.map(|name| ast::Name::new(name, join.span)).collect_vec();
                 self.join_using(left, right, join.kind, &shared)
             }
-        }
+        };
+        let clause = match join.kind {
+            JoinKind::Inner if join.condition == JoinCondition::None => "CROSS JOIN",
+            JoinKind::Inner => "JOIN",
+            JoinKind::Left => "LEFT JOIN",
+            JoinKind::Right => "RIGHT JOIN",
+            JoinKind::Full => "FULL JOIN",
+            JoinKind::Semi => "LEFT SEMI JOIN",
+            JoinKind::Anti => "LEFT ANTI JOIN",
+        };
+        self.observed(clause, relation?)
     }
 
     fn join_on(&mut self, mut left: Relation, mut right: Relation, kind: JoinKind, on: &ast::Expr) -> Result<Relation> {
@@ -130,7 +143,7 @@ impl Analyzer<'_> {
         let (mut relation, _) = so_far.ok_or_else(|| Error::internal("a UNIQUEJOIN without tables"))?;
         let wanted = kept.into_iter().chain(build::all(present)).reduce(Expr::or);
         relation.plan = build::filter(relation.plan, wanted.into_iter().collect())?;
-        Ok(relation)
+        self.observed("UNIQUEJOIN", relation)
     }
 }
 

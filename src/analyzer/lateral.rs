@@ -4,7 +4,7 @@ use datafusion::logical_expr::LogicalPlan;
 
 use super::expr::{Expressions, Place, refuse_aggregate_clauses};
 use super::scope::{Column, Relation};
-use super::{Analyzer, build};
+use super::{Analyzer, Called, build};
 use crate::error::{Error, Result};
 use crate::execution::generate::Generate;
 use crate::functions::Generator;
@@ -33,7 +33,7 @@ impl Analyzer<'_> {
         let table = view.alias.as_ref().map(|alias| alias.name.text.clone());
         input.columns.extend(generator.columns.iter().map(|column| Column { table: table.clone(), ..column.clone() }));
         input.plan = generator.apply(self.attach_subqueries(input.plan, subqueries)?)?;
-        Ok(input)
+        self.observed(if view.outer { "LATERAL VIEW OUTER" } else { "LATERAL VIEW" }, input)
     }
 }
 
@@ -58,6 +58,9 @@ impl Expressions<'_, '_> {
             let name = names.get(index).map_or(&field.name, |name| &name.text);
             Column::new(name, self.analyzer.new_column(name, field.ty.clone()))
         });
-        Ok(PendingGenerator { columns: columns.collect(), generator })
+        let columns: Vec<_> = columns.collect();
+        let made = columns.iter().map(|column| (build::name_of(&column.value), Called::new(function, &[], 0)));
+        self.analyzer.legend.functions.extend(made);
+        Ok(PendingGenerator { columns, generator })
     }
 }

@@ -12,8 +12,10 @@ mod grouping;
 mod join;
 mod lambda;
 mod lateral;
+mod legend;
 mod literal;
 mod names;
+mod observer;
 mod output;
 mod pivot;
 mod query;
@@ -26,14 +28,17 @@ mod table;
 mod values;
 mod window;
 
+use std::mem;
 use std::rc::Rc;
 
 use datafusion::logical_expr::LogicalPlan;
 
+pub use self::legend::{Called, Legend, Meanings, label};
+pub use self::observer::{Observer, Step};
 use self::query::VisibleCte;
 use self::scope::{Relation, Scope};
 use crate::catalog::Catalog;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::functions::{Context, Registry, Typed};
 use crate::settings::Settings;
 use crate::syntax::ast;
@@ -55,6 +60,7 @@ pub struct Plan {
     pub columns: Vec<Field>,
     /// The names in Hive's own header line, where a column from `*` or `t.c` has its table in front.
     pub hive_header: Vec<String>,
+    pub legend: Legend,
 }
 
 pub struct Analyzer<'a> {
@@ -68,6 +74,10 @@ pub struct Analyzer<'a> {
     open_views: Vec<String>,
     relations_read: usize,
     columns_made: usize,
+    subqueries_made: usize,
+    legend: Legend,
+    meanings: Option<Meanings>,
+    observer: Option<&'a mut dyn Observer>,
 }
 
 impl<'a> Analyzer<'a> {
@@ -80,19 +90,34 @@ impl<'a> Analyzer<'a> {
             open_views: Vec::new(),
             relations_read: 0,
             columns_made: 0,
+            subqueries_made: 0,
+            legend: Legend::default(),
+            meanings: None,
+            observer: None,
         }
     }
 
+    pub fn observed_by(self, observer: &'a mut dyn Observer) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
     pub fn query(&mut self, query: &ast::Query) -> Result<Plan> {
-        Plan::of(self.relation_of(query)?)
+        let relation = self.relation_of(query)?;
+        self.finish(relation)
+    }
+
+    pub fn query_with_meanings(&mut self, query: &ast::Query) -> Result<(Plan, Meanings)> {
+        self.meanings = Some(Meanings::default());
+        Ok((self.query(query)?, self.meanings.take().unwrap_or_default()))
     }
 
     /// A query whose rows are to be stored as `types`. Each value of a `VALUES` list goes straight to its column's
     /// type, whatever the values in other rows are; any other query keeps its own types.
     pub fn query_into(&mut self, query: &ast::Query, types: &[Type]) -> Result<Plan> {
         match &query.body {
-            ast::Body::Values(rows) if *query == ast::Query::new(query.body.clone(), query.span) => {
-                Plan::of(self.values(rows, types)?)
+            ast::Body::Values(rows) if query.limit.is_none() && query.arrangement.sort_by.is_empty() => {
+                let relation = self.values(rows, types)?;
+ self.finish(relation)
             }
             _ => self.query(query),
         }
@@ -107,7 +132,30 @@ impl<'a> Analyzer<'a> {
     /// A column that no other column of the plan is named like.
     fn new_column(&mut self, label: &str, ty: Type) -> Typed {
         self.columns_made += 1;
-        Typed::new(build::column(format!("{label}#{}", self.columns_made)), ty)
+        let name = format!("{label}#{}", self.columns_made);
+        self.legend.types.insert(name.clone(), ty.clone());
+        Typed::new(build::column(name), ty)
+    }
+
+    /// Where to record what the text at hand means, if that is wanted. A view's text is not the statement's.
+    fn meanings(&mut self) -> Option<&mut Meanings> {
+        self.meanings.as_mut().filter(|_| self.open_views.is_empty())
+    }
+
+    fn only_spark(&mut self, span: Span, form: &'static str) {
+        if let Some(meanings) = self.meanings() {
+            meanings.only_spark.push((span, form));
+        }
+    }
+
+    fn finish(&mut self, relation: Relation) -> Result<Plan> {
+        let exprs = relation.columns.iter().map(|column| column.value.expr.clone());
+        Ok(Plan {
+            logical: build::project(relation.plan, exprs.collect())?,
+            columns: relation.columns.iter().map(|column| Field::new(&column.name, column.value.ty.clone())).collect(),
+            hive_header: relation.columns.iter().map(ToString::to_string).collect(),
+            legend: mem::take(&mut self.legend),
+        })
     }
 
     fn call(&self, function: &str, args: Vec<Typed>) -> Result<Typed> {
@@ -115,21 +163,7 @@ impl<'a> Analyzer<'a> {
     }
 }
 
-/// What a column of the plan is called without its id.
-pub fn label(plan_name: &str) -> &str {
-    plan_name.rsplit_once('#').map_or(plan_name, |(label, _)| label)
-}
-
 impl Plan {
-    fn of(relation: Relation) -> Result<Self> {
-        let exprs = relation.columns.iter().map(|column| column.value.expr.clone());
-        Ok(Self {
-            logical: build::project(relation.plan, exprs.collect())?,
-            columns: relation.columns.iter().map(|column| Field::new(&column.name, column.value.ty.clone())).collect(),
-            hive_header: relation.columns.iter().map(ToString::to_string).collect(),
-        })
-    }
-
     /// Its columns, to build new ones from.
     pub fn exprs(&self) -> Vec<Typed> {
         let exprs = build::columns_of(&self.logical);
@@ -143,6 +177,7 @@ impl Plan {
             logical: build::project(self.logical, aliased.collect())?,
             hive_header: columns.iter().map(|(name, _)| name.clone()).collect(),
             columns: columns.into_iter().map(|(name, value)| Field::new(name, value.ty)).collect(),
+            legend: self.legend,
         })
     }
 }

@@ -33,6 +33,9 @@ impl Expressions<'_, '_> {
         }
         // In the select list, an alias only fills in for a name that no column has.
         if (own.is_ok() || self.place != Place::Select) && let Some(output) = self.output(name)? {
+            if self.place == Place::Select {
+                self.analyzer.only_spark(name.span, "an alias used in the select list that defines it");
+            }
             return Ok(output);
         }
         own?;

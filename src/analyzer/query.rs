@@ -31,6 +31,10 @@ impl Analyzer<'_> {
         let mut relation = relation?;
         if let Some(limit) = query.limit {
             relation.plan = build::limit(relation.plan, limit.skip, limit.count);
+            relation = self.observed("LIMIT", relation)?;
+        }
+        if let Some(meanings) = self.meanings() {
+            meanings.queries.insert(query.span, relation.plan.clone());
         }
         Ok(relation)
     }
@@ -38,7 +42,7 @@ impl Analyzer<'_> {
     fn body(&mut self, query: &ast::Query) -> Result<Relation> {
         let relation = match &query.body {
             Body::Select(select) => return self.select(select, &query.arrangement),
-            Body::Values(rows) => self.values(rows, &[])?,
+            Body::Values(rows) => self.values(rows, &[]).and_then(|values| self.observed("VALUES", values))?,
             Body::Set(first, rest) => self.set_operations(first, rest)?,
         };
         if query.arrangement == Arrangement::default() {
@@ -55,7 +59,7 @@ impl Analyzer<'_> {
         let (cte, (ctes, enclosing)) = (self.ctes[index].cte.clone(), self.ctes[index].sees);
         let hidden = (self.ctes.split_off(ctes), self.enclosing.split_off(enclosing.min(self.enclosing.len())));
         self.ctes[index].is_open = true;
-        let relation = self.relation_of(&cte.query);
+        let relation = self.within(|| format!("CTE {name}"), |analyzer| analyzer.relation_of(&cte.query));
         self.ctes[index].is_open = false;
         self.ctes.extend(hidden.0);
         self.enclosing.extend(hidden.1);

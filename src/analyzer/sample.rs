@@ -49,7 +49,8 @@ impl Analyzer<'_> {
         if !aggregates.is_empty() {
             return Err(Error::semantic("an aggregate cannot be used in TABLESAMPLE").at(at));
         }
-        table.plan = build::filter(windows.apply(self.attach_subqueries(table.plan, subqueries)?)?, vec![condition])?;
+        let plan = self.attach_subqueries(table.plan, subqueries)?;
+        table.plan = build::filter(self.add_windows(plan, windows, &table.columns, Vec::new())?, vec![condition])?;
         Ok(table)
     }
 }

@@ -31,11 +31,12 @@ impl Analyzer<'_> {
         }
         if let Some(condition) = &select.filter {
             input = self.filter(input, condition, "WHERE")?;
+            input = self.observed("WHERE", input)?;
         }
         let groups = self.is_grouped(select, arrangement).then(|| self.groups(&mut input, select)).transpose()?;
 
         let mut expressions = self.expressions(input.scope(), Place::Select);
-        expressions.scope = Rc::new(Scope { columns: input.columns, groups: groups.clone() });
+        expressions.scope = Rc::new(Scope { columns: input.columns.clone(), groups: groups.clone() });
         expressions.windows.named.clone_from(&select.windows);
         let generate = expressions.select_list(&select.items)?;
         let having = expressions.clause(Place::Having, select.having.as_ref())?;
@@ -44,25 +45,37 @@ impl Analyzer<'_> {
         let Expressions { outputs, aggregates, windows, subqueries, ungrouped_subqueries, .. } = expressions;
 
         let mut plan = input.plan;
+        let (mut named, mut unnamed) = (&input.columns[..], Vec::new());
         if let Some(groups) = groups {
             plan = self.attach_subqueries(plan, ungrouped_subqueries)?;
             plan = groups.apply(plan, aggregates.iter().map(|aggregate| aggregate.assigned()).collect())?;
+            (named, unnamed) = (&[], groups.columns().chain(aggregates.into_iter().map(|call| call.column)).collect());
+            plan = self.observe(if select.group_by.is_some() { "GROUP BY" } else { "AGGREGATE" }, plan, named, &unnamed)?;
         }
         plan = self.attach_subqueries(plan, subqueries)?;
-        plan = build::filter(plan, having.into_iter().collect())?;
-        plan = windows.apply(plan)?;
+        if let Some(having) = having {
+            plan = self.observe("HAVING", build::filter(plan, vec![having])?, named, &unnamed)?;
+        }
+        plan = self.add_windows(plan, windows, named, unnamed)?;
         if let Some(generate) = generate {
             plan = generate.apply(plan)?;
         }
         plan = project(plan, &outputs, qualify.iter().chain(order.iter().map(|key| &key.expr)))?;
-        plan = build::filter(plan, qualify.into_iter().collect())?;
+
         let columns = outputs.into_iter().map(|output| output.column).collect_vec();
         let exprs = || columns.iter().map(|column| column.value.expr.clone()).collect();
-        if select.distinct {
-            plan = build::distinct(plan, exprs())?;
+        plan = self.observe("SELECT", plan, &columns, &[])?;
+        if let Some(qualify) = qualify {
+            plan = self.observe("QUALIFY", build::filter(plan, vec![qualify])?, &columns, &[])?;
         }
-        plan = build::project(build::sort(plan, order), exprs())?;
-        Ok(Relation { plan, columns })
+        if select.distinct {
+            plan = self.observe("DISTINCT", build::distinct(plan, exprs())?, &columns, &[])?;
+        }
+        if !order.is_empty() {
+            let clause = if arrangement.total { "ORDER BY" } else { "SORT BY" };
+            plan = self.observe(clause, build::sort(plan, order), &columns, &[])?;
+        }
+        Ok(Relation { plan: build::project(plan, exprs())?, columns })
     }
 
     fn is_grouped(&self, select: &ast::Select, arrangement: &Arrangement) -> bool {

@@ -12,7 +12,15 @@ use crate::types::{Type, common_type};
 
 impl Analyzer<'_> {
     pub(super) fn set_operations(&mut self, first: &ast::Query, rest: &[(SetOperator, ast::Query)]) -> Result<Relation> {
-        let mut result = self.relation_of(first)?;
+        if rest.is_empty() {
+            return self.relation_of(first);
+        }
+        let mut operands_read = 0;
+        let mut read = |analyzer: &mut Self, query: &ast::Query| {
+            operands_read += 1;
+            analyzer.within(|| format!("branch {operands_read}"), |analyzer| analyzer.relation_of(query))
+        };
+        let mut result = read(self, first)?;
         // A run of like unions is one operator, however long.
         let is_same_union = |(a, _): &(SetOperator, _), (b, _): &(SetOperator, _)| {
             a.kind == SetKind::Union && (a.kind, a.all) == (b.kind, b.all)
@@ -22,7 +30,7 @@ impl Analyzer<'_> {
             let mut types = result.columns.iter().map(|column| column.value.ty.clone()).collect_vec();
             let mut operands = vec![result];
             for (operator, query) in run {
-                let operand = self.relation_of(query)?;
+                let operand = read(self, query)?;
                 widen(&mut types, &operand, operator.span)?;
                 operands.push(operand);
             }
@@ -30,6 +38,8 @@ impl Analyzer<'_> {
                 SetKind::Union => self.union(operands, &types, operator.all)?,
                 SetKind::Intersect | SetKind::Except => self.compare_sets(&operands[0], &operands[1], &types, operator)?,
             };
+            let clause = format!("{:?}{}", operator.kind, if operator.all { " all" } else { "" }).to_uppercase();
+            result = self.observed(&clause, result)?;
         }
         Ok(result)
     }

@@ -42,7 +42,7 @@ impl PendingSubquery {
 
 impl Expressions<'_, '_> {
     pub fn subquery(&mut self, query: &ast::Query, test: Test) -> Result<Typed> {
-        let relation = self.inner_query(query)?;
+        let (relation, name) = self.inner_query(query)?;
         let ty = match (&test, &relation.columns[..]) {
             (Test::Value, [only]) => only.value.ty.clone(),
             (Test::Value, columns) => {
@@ -51,11 +51,11 @@ impl Expressions<'_, '_> {
             }
             _ => Type::Boolean,
         };
-        Ok(self.set_aside(relation, test, ty))
+        Ok(self.set_aside(relation, &name, test, ty))
     }
 
     pub fn any_of_query(&mut self, value: &ast::Expr, operator: &str, query: &ast::Query) -> Result<Typed> {
-        let relation = self.inner_query(query)?;
+        let (relation, name) = self.inner_query(query)?;
         let values = match value.as_call() {
             Some(tuple) if tuple.name.text == "struct" && relation.columns.len() > 1 && operator == "=" => {
                 self.arguments(&tuple.args)?
@@ -73,18 +73,20 @@ impl Expressions<'_, '_> {
         let pairs = values.into_iter().zip(&relation.columns);
         let compare = pairs.map(|(value, column)| Ok(self.analyzer.call(operator, vec![value, column.value.clone()])?.expr));
         let test = build::all(compare.collect::<Result<_>>()?).unwrap_or(lit(true));
-        Ok(self.set_aside(relation, Test::Any(test), Type::Boolean))
+        Ok(self.set_aside(relation, &name, Test::Any(test), Type::Boolean))
     }
 
-    fn inner_query(&mut self, query: &ast::Query) -> Result<Relation> {
+    fn inner_query(&mut self, query: &ast::Query) -> Result<(Relation, String)> {
+        self.analyzer.subqueries_made += 1;
+        let number = self.analyzer.subqueries_made;
         self.analyzer.enclosing.push(self.scope.clone());
-        let relation = self.analyzer.relation_of(query);
+        let relation = self.analyzer.within(|| format!("subquery_{number}"), |analyzer| analyzer.relation_of(query));
         self.analyzer.enclosing.pop();
-        relation
+        Ok((relation?, format!("subquery_{number}")))
     }
 
-    fn set_aside(&mut self, relation: Relation, test: Test, ty: Type) -> Typed {
-        let column = self.analyzer.new_column("subquery", ty);
+    fn set_aside(&mut self, relation: Relation, name: &str, test: Test, ty: Type) -> Typed {
+        let column = self.analyzer.new_column(name, ty);
         self.subqueries.push(PendingSubquery { relation, test, column: column.clone() });
         column
     }
@@ -176,7 +178,7 @@ impl Analyzer<'_> {
                     && equal.right.column_refs().iter().all(|column| inner.plan.schema().has_column(column))
                     && !equal.left.column_refs().iter().any(|column| inner.plan.schema().has_column(column)) =>
             {
-                let is_null = self.new_column("is_null", Type::Boolean);
+                let is_null = self.new_column("", Type::Boolean);
                 let kinds = build::project(inner.plan, vec![build::assign(&is_null, equal.right.clone().is_null())])?;
                 let kinds = build::distinct(kinds, vec![is_null.expr.clone()])?;
                 self.mark(plan, kinds, vec![is_null.expr.or(equal.left.clone().is_null())])?
@@ -188,7 +190,7 @@ impl Analyzer<'_> {
 
     /// `outer` with a column that says whether a row of `inner` meets the conditions.
     fn mark(&mut self, outer: LogicalPlan, inner: LogicalPlan, conditions: Vec<Expr>) -> Result<(LogicalPlan, Expr)> {
-        let found = self.new_column("found", Type::Boolean);
+        let found = self.new_column("", Type::Boolean);
         let joined = build::join(outer, inner, JoinType::LeftMark, conditions)?;
         let mut columns = build::columns_of(&joined);
         let mark = columns.pop().map(|mark| build::assign(&found, mark));

@@ -24,12 +24,16 @@ impl Analyzer<'_> {
             ast::Relation::Table { name, sample, alias } => {
                 let (relation, bucket_columns) = self.named_relation(name, alias.as_ref()).map_err(|e| e.at(name.span()))?;
                 let relation = relation.aliased(alias.as_ref())?;
-                match sample {
-                    Some(sample) => self.sample(relation, sample, &bucket_columns, name.span()),
-                    None => Ok(relation),
-                }
+                let relation = self.observed(&format!("FROM {}", name.table.text), relation)?;
+                let Some(sample) = sample else { return Ok(relation) };
+                let sampled = self.sample(relation, sample, &bucket_columns, name.span())?;
+                self.observed("TABLESAMPLE", sampled)
             }
-            ast::Relation::Subquery { query, alias } => self.relation_of(query)?.named(None).aliased(alias.as_ref()),
+            ast::Relation::Subquery { query, alias } => {
+                let name = alias.as_ref().map_or("subquery".into(), |alias| format!("subquery {}", alias.name.text));
+                let relation = self.within(|| name.clone(), |analyzer| analyzer.relation_of(query))?;
+                self.observed(&format!("FROM {name}"), relation.named(None).aliased(alias.as_ref())?)
+            }
             ast::Relation::Join(join) => self.join(join),
             ast::Relation::UniqueJoin(sides) => self.unique_join(sides),
             ast::Relation::LateralView(view) => self.lateral_view(view),
@@ -52,7 +56,7 @@ impl Analyzer<'_> {
         let mut relation = match table.view() {
             Some(view) => {
                 let in_view = |error: Error| error.within(format!("in the view {}", table.name)).moved_to(name.span());
-                self.view(&table, view).map_err(in_view)?
+                self.within(|| format!("view {}", table.name), |analyzer| analyzer.view(&table, view)).map_err(in_view)?
             }
             None => self.scan(&table, alias.map_or(&table.name, |alias| &alias.name.text))?,
         };

@@ -4,7 +4,8 @@ use datafusion::logical_expr::{Expr, LogicalPlan, SortExpr};
 use itertools::Itertools;
 
 use super::expr::{Expressions, Place, refuse_aggregate_clauses};
-use super::{Analyzer, build};
+use super::scope::Column;
+use super::{Analyzer, Called, build};
 use crate::error::{Error, Result};
 use crate::execution::window::{Bound, Frame, Units, Window, WindowCall};
 use crate::functions::{Typed, WindowFunction};
@@ -34,16 +35,6 @@ impl Windows {
 
     pub fn are_read_by(&self, expr: &Expr) -> bool {
         self.pending.iter().any(|window| window.is_read_by(expr))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.pending.is_empty()
-    }
-
-    pub fn apply(self, input: LogicalPlan) -> Result<LogicalPlan> {
-        self.pending.into_iter().try_fold(input, |input, window| {
-            Ok(Window::new(input, window.partition_by, window.order_by, window.calls)?.into_plan())
-        })
     }
 
     /// `window` with what it takes from the named windows that it builds on.
@@ -99,6 +90,15 @@ impl Pending {
 }
 
 impl Analyzer<'_> {
+    /// `plan` with the columns of `windows`. `named` and `unnamed` are the columns that it has to show.
+    pub(super) fn add_windows(&mut self, mut plan: LogicalPlan, windows: Windows, named: &[Column], mut unnamed: Vec<Typed>) -> Result<LogicalPlan> {
+        for Pending { partition_by, order_by, calls } in windows.pending {
+            unnamed.extend(calls.iter().map(|call| Typed::new(build::column(&call.name), call.bound.returns.clone())));
+            plan = self.observe("WINDOW", Window::new(plan, partition_by, order_by, calls)?.into_plan(), named, &unnamed)?;
+        }
+        Ok(plan)
+    }
+
     /// `input` with a column that numbers the rows of each partition from 1.
     pub(super) fn numbered(
         &mut self,
@@ -108,6 +108,7 @@ impl Analyzer<'_> {
     ) -> Result<(LogicalPlan, Typed)> {
         let bound = self.env.functions.window("row_number", &[], self.env.context)?;
         let number = self.new_column("row_number", bound.returns.clone());
+        self.legend.functions.insert(build::name_of(&number), Called::new("row_number", &[], 0));
         let call = WindowCall { name: build::name_of(&number), bound, frame: Frame::default(), distinct: false, filter: None };
         Ok((Window::new(input, partition_by, order_by, vec![call])?.into_plan(), number))
     }
@@ -177,7 +178,8 @@ impl Expressions<'_, '_> {
 
     fn bind_window_call(&mut self, call: &ast::Call, frame: Frame) -> Result<WindowCall> {
         let (name, env) = (&call.name.text, self.analyzer.env);
-        let mut bound = env.functions.window(name, &self.aggregate_arguments(call)?, env.context)?;
+        let args = self.aggregate_arguments(call)?;
+        let mut bound = env.functions.window(name, &args, env.context)?;
         bound.ignore_nulls |= call.ignore_nulls;
         if !matches!(bound.function, WindowFunction::Aggregate(_)) {
             refuse_aggregate_clauses(call)?;
@@ -186,6 +188,7 @@ impl Expressions<'_, '_> {
         }
         let filter = call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
         let column = self.analyzer.new_column(&format!("{name}_window_{}", self.windows.count()), bound.returns.clone());
+        self.analyzer.legend.functions.insert(build::name_of(&column), Called::new(name, &args, bound.args.len()));
         Ok(WindowCall { name: build::name_of(&column), bound, frame, distinct: call.distinct, filter })
     }
 }
