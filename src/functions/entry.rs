@@ -20,6 +20,17 @@ pub struct Function {
     /// What follows `SELECT`, and the rows that it prints. Examples run as tests.
     pub example: Option<(&'static str, &'static str)>,
     pub binder: Binder,
+    pub dialect: Dialect,
+}
+
+/// Where else a function or a form of syntax runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// In some version of Hive.
+    Hive,
+    /// In Spark SQL, and in no Hive.
+    Spark,
+    Hivelite,
 }
 
 type Bind<T> = Arc<dyn Fn(&Call) -> Result<T> + Send + Sync>;
@@ -69,7 +80,7 @@ impl Function {
     pub fn new(signature: impl Into<Text>, help: impl Into<Text>, binder: Binder) -> Self {
         let signature = signature.into();
         let name = signature.split('(').next().unwrap_or_default().to_lowercase();
-        Self { signature, names: vec![name.into()], help: help.into(), example: None, binder }
+        Self { signature, names: vec![name.into()], help: help.into(), example: None, binder, dialect: Dialect::Hive }
     }
 
     pub fn scalar(
@@ -105,7 +116,7 @@ impl Function {
     }
 
     pub fn higher_order(signature: &'static str, help: &'static str, bind: fn(&mut dyn LambdaCall) -> Result<Typed>) -> Self {
-        Self::new(signature, help, Binder::HigherOrder(bind))
+        Self::new(signature, help, Binder::HigherOrder(bind)).only_in(Dialect::Spark)
     }
 
     /// Replaces the name taken from the signature: for an operator, whose signature reads `a + b`.
@@ -117,6 +128,10 @@ impl Function {
     pub fn alias(mut self, name: &'static str) -> Self {
         self.names.push(name.into());
         self
+    }
+
+    pub fn only_in(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
     }
 
     pub fn example(mut self, select: &'static str, prints: &'static str) -> Self {

@@ -21,7 +21,7 @@ mod window;
 
 pub use call::Call;
 pub use context::Context;
-pub use entry::{Aggregate, Binder, Function, Generator, Scalar};
+pub use entry::{Aggregate, Binder, Dialect, Function, Generator, Scalar};
 pub use higher_order::{Lambda, LambdaCall};
 pub use kernel::{Kernel, KernelFunction};
 pub use registry::Registry;
