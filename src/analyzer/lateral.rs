@@ -61,6 +61,9 @@ impl Expressions<'_, '_> {
         let columns: Vec<_> = columns.collect();
         let made = columns.iter().map(|column| (build::name_of(&column.value), Called::new(function, &[], 0)));
         self.analyzer.legend.functions.extend(made);
+        if let (Some(meanings), Some(last)) = (self.analyzer.meanings(), columns.last()) {
+            meanings.exprs.insert(call.name.span, last.value.clone());
+        }
         Ok(PendingGenerator { columns, generator })
     }
 }

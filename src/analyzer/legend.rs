@@ -28,6 +28,7 @@ pub struct Called {
 /// What each part of the statement's own text came to mean, by its place in that text.
 #[derive(Default)]
 pub struct Meanings {
+    /// The name of a table-generating function stands for its last column.
     pub exprs: HashMap<Span, Typed>,
     pub queries: HashMap<Span, LogicalPlan>,
     /// Forms that Hive refuses and Spark SQL takes, which show only once names are resolved.

@@ -97,7 +97,7 @@ impl Analyzer<'_> {
     pub(super) fn filter(&mut self, mut input: Relation, condition: &ast::Expr, clause: &'static str) -> Result<Relation> {
         let mut expressions = self.expressions(input.scope(), Place::Row(clause));
         let (mut plain, mut later) = (Vec::new(), Vec::new());
-        for conjunct in conjuncts(condition) {
+        for conjunct in condition.conjuncts() {
             let bound = expressions.condition(conjunct)?;
             match std::mem::take(&mut expressions.subqueries) {
                 subqueries if subqueries.is_empty() => plain.push(bound),
@@ -237,13 +237,6 @@ fn only_value(value: Typed, rows: Typed) -> Typed {
     };
     let returns = value.ty.clone();
     KernelFunction::apply("only_value", vec![value, rows], returns, Arc::new(kernel), false)
-}
-
-fn conjuncts(condition: &ast::Expr) -> Vec<&ast::Expr> {
-    match condition.as_call() {
-        Some(call) if call.name.text == "and" => call.args.iter().flat_map(conjuncts).collect(),
-        _ => vec![condition],
-    }
 }
 
 /// For `EXISTS` or `IN` under any number of `NOT`s: whether the condition keeps the rows that find a match.

@@ -129,6 +129,14 @@ impl Expr {
         if let ExprKind::Call(call) = &self.kind { Some(call) } else { None }
     }
 
+    /// The conditions that `AND` joins here.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        match self.as_call() {
+            Some(call) if call.name.text == "and" => call.args.iter().flat_map(Expr::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
     /// The expressions directly inside this one. Those of a subquery belong to that query.
     pub fn children(&self) -> Vec<&Expr> {
         match &self.kind {
