@@ -1,6 +1,5 @@
 //! Apache Hive's SQL, with no JVM, Hadoop or server.
 
-pub mod analyzer;
 pub mod error;
 pub mod execution;
 pub mod functions;

@@ -100,7 +100,9 @@ impl Expressions<'_, '_> {
     /// `count(*)` counts rows, and has no argument.
     pub fn aggregate_arguments(&mut self, call: &ast::Call) -> Result<Vec<Typed>> {
         match &call.args[..] {
-            [ast::Expr { kind: ExprKind::Star(None), .. }] if call.name.text == "count" && !call.distinct => Ok(Vec::new()),
+            [ast::Expr { kind: ExprKind::Star(None), .. }] if call.name.text == "count" && !call.distinct => {
+                Ok(Vec::new())
+            }
             args => self.arguments(args),
         }
     }

@@ -11,7 +11,8 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, JoinType};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{
-    Aggregate, Expr, ExprSchemable, FetchType, Filter, GroupingSet, Join, Limit, LogicalPlan, Operator, SkipType, lit, when,
+    Aggregate, Expr, ExprSchemable, FetchType, Filter, GroupingSet, Join, Limit, LogicalPlan, Operator, SkipType, lit,
+    when,
 };
 use datafusion::physical_expr::aggregate::AggregateExprBuilder;
 use datafusion::physical_expr::expressions::Column as PhysicalColumn;
@@ -91,7 +92,12 @@ impl Outer<'_> {
 
 impl Analyzer<'_> {
     /// `value` is an expression over the subquery's columns.
-    pub(super) fn flatten(&mut self, mut plan: LogicalPlan, rows: &LogicalPlan, mut value: Option<Expr>) -> Result<Flattened> {
+    pub(super) fn flatten(
+        &mut self,
+        mut plan: LogicalPlan,
+        rows: &LogicalPlan,
+        mut value: Option<Expr>,
+    ) -> Result<Flattened> {
         let all = Outer { columns: outer_columns(&plan, rows)?, rows };
         let mut conditions: Vec<Expr> = Vec::new();
         let mut own_conditions = Vec::new();
@@ -134,7 +140,12 @@ impl Analyzer<'_> {
                 }
                 _ => self.parameterize(&plan, &rest)?,
             };
-            keys = rest.exprs().into_iter().zip(parameters).map(|(outer, parameter)| build::same(outer, parameter)).collect();
+            keys = rest
+                .exprs()
+                .into_iter()
+                .zip(parameters)
+                .map(|(outer, parameter)| build::same(outer, parameter))
+                .collect();
         }
         for expr in conditions.iter_mut().chain(&mut value) {
             *expr = all.substitute(expr.clone(), &all.exprs())?;
@@ -152,7 +163,9 @@ impl Analyzer<'_> {
             return Ok((build::join(plan.clone(), values, JoinType::Inner, Vec::new())?, parameters));
         }
         match plan {
-            LogicalPlan::Filter(filter) if let Some(found) = self.parameters_from_equalities(filter, outer)? => Ok(found),
+            LogicalPlan::Filter(filter) if let Some(found) = self.parameters_from_equalities(filter, outer)? => {
+                Ok(found)
+            }
             LogicalPlan::Projection(projection) => {
                 let (input, parameters) = self.parameterize(&projection.input, outer)?;
                 let exprs = projection.expr.iter().map(|expr| outer.substitute(expr.clone(), &parameters));
@@ -189,7 +202,9 @@ impl Analyzer<'_> {
                 let (input, parameters) = self.parameterize(plan.inputs()[0], outer)?;
                 Ok((outer.rebuild(plan, vec![input], &parameters)?, parameters))
             }
-            _ => Err(Error::semantic("VALUES and TRANSFORM in a subquery cannot read the columns of the query around it")),
+            _ => Err(Error::semantic(
+                "VALUES and TRANSFORM in a subquery cannot read the columns of the query around it",
+            )),
         }
     }
 
@@ -203,7 +218,8 @@ impl Analyzer<'_> {
                 continue;
             };
             let sides = [(&equal.left, &equal.right), (&equal.right, &equal.left)];
-            let found = sides.into_iter().find_map(|(a, b)| Some((outer.position(a)?, b)).filter(|_| !b.contains_outer()));
+            let found =
+                sides.into_iter().find_map(|(a, b)| Some((outer.position(a)?, b)).filter(|_| !b.contains_outer()));
             match found.filter(|(position, _)| equal.op == Operator::Eq && values[*position].is_none()) {
                 Some((position, inner)) => {
                     values[position] = Some(inner.as_ref().clone());
@@ -240,7 +256,9 @@ impl Analyzer<'_> {
         let keeps_right = matches!(join.join_type, JoinType::Right | JoinType::Full);
         let on_right = keeps_right || outer.is_read_by(&join.right)?;
         let on_left = !on_right || join.join_type != JoinType::Inner || outer.is_read_by(&join.left)?;
-        let mut side = |plan: &LogicalPlan, wanted| if wanted { self.parameterize(plan, outer) } else { Ok((plan.clone(), Vec::new())) };
+        let mut side = |plan: &LogicalPlan, wanted| {
+            if wanted { self.parameterize(plan, outer) } else { Ok((plan.clone(), Vec::new())) }
+        };
         let ((left, from_left), (right, from_right)) = (side(&join.left, on_left)?, side(&join.right, on_right)?);
         let equal = |(a, b): &(Expr, Expr)| {
             let equal = a.clone().eq(b.clone());
@@ -248,7 +266,8 @@ impl Analyzer<'_> {
         };
         let parameters = if on_left { &from_left } else { &from_right };
         let conditions = join.on.iter().map(equal).chain(join.filter.clone());
-        let mut conditions: Vec<_> = conditions.map(|condition| outer.substitute(condition, parameters)).try_collect()?;
+        let mut conditions: Vec<_> =
+            conditions.map(|condition| outer.substitute(condition, parameters)).try_collect()?;
         conditions.extend(pairwise_same(&from_left, &from_right));
         let joined = build::join(left, right, join.join_type, conditions)?;
         if !keeps_right {
@@ -261,7 +280,8 @@ impl Analyzer<'_> {
     }
 
     fn parameterize_limit(&mut self, limit: &Limit, outer: &Outer) -> Result<Parameterized> {
-        let (SkipType::Literal(skip), FetchType::Literal(Some(count))) = (limit.get_skip_type()?, limit.get_fetch_type()?)
+        let (SkipType::Literal(skip), FetchType::Literal(Some(count))) =
+            (limit.get_skip_type()?, limit.get_fetch_type()?)
         else {
             return Err(Error::internal("a LIMIT that is not a number"));
         };
@@ -307,7 +327,8 @@ fn values_for_no_rows(aggregate: &Aggregate) -> Result<Vec<(Column, Expr)>> {
 
 fn value_for_no_rows(call: &Expr, input: &DFSchema) -> Result<Expr> {
     let Expr::AggregateFunction(call) = call.clone().unalias() else { return Err(Error::internal("not an aggregate")) };
-    let fields: Vec<_> = call.params.args.iter().map(|arg| arg.to_field(input).map(|(_, field)| field)).try_collect()?;
+    let fields: Vec<_> =
+        call.params.args.iter().map(|arg| arg.to_field(input).map(|(_, field)| field)).try_collect()?;
     let args = fields.iter().enumerate().map(|(index, field)| Arc::new(PhysicalColumn::new(field.name(), index)) as _);
     let builder = AggregateExprBuilder::new(call.func, args.collect()).alias("empty");
     let built = builder.schema(Arc::new(arrow::datatypes::Schema::new(fields))).build()?;

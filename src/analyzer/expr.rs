@@ -104,7 +104,9 @@ impl Expressions<'_, '_> {
     pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let value = self.bind(expr)?;
         if !matches!(value.ty, Type::Boolean | Type::Void) {
-            return Err(Error::semantic(format!("a condition must be a boolean, and this is {}", value.ty)).at(expr.span));
+            return Err(
+                Error::semantic(format!("a condition must be a boolean, and this is {}", value.ty)).at(expr.span)
+            );
         }
         Ok(value.cast(&Type::Boolean)?.expr)
     }
@@ -162,7 +164,9 @@ pub fn refuse_aggregate_clauses(call: &ast::Call) -> Result<()> {
         ("IGNORE NULLS", call.ignore_nulls && call.over.is_none()),
     ];
     match clauses.iter().find(|(_, written)| *written) {
-        Some((clause, _)) => Err(Error::semantic(format!("{} is not an aggregate and takes no {clause}", call.name.text))),
+        Some((clause, _)) => {
+            Err(Error::semantic(format!("{} is not an aggregate and takes no {clause}", call.name.text)))
+        }
         None => Ok(()),
     }
 }

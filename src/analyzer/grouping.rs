@@ -3,10 +3,10 @@
 use datafusion::logical_expr::{Aggregate, Expr, GroupingSet, LogicalPlan, Operator, binary_expr, cast, lit};
 use itertools::Itertools;
 
+use super::Analyzer;
 use super::build;
 use super::expr::{Expressions, Place};
 use super::scope::Relation;
-use super::Analyzer;
 use crate::error::{Error, Result};
 use crate::functions::Typed;
 use crate::syntax::ast::{self, ExprKind, Grouping};
@@ -49,7 +49,10 @@ impl Groups {
 
     /// `input` with one row for each group: its keys, then `calls`.
     pub fn apply(&self, input: LogicalPlan, calls: Vec<Expr>) -> Result<LogicalPlan> {
-        let input = build::append(input, self.keys.iter().map(|key| build::assign(&key.column, key.value.expr.clone())).collect())?;
+        let input = build::append(
+            input,
+            self.keys.iter().map(|key| build::assign(&key.column, key.value.expr.clone())).collect(),
+        )?;
         let columns = |indexes: &[usize]| indexes.iter().map(|index| self.keys[*index].column.expr.clone()).collect();
         let Some(sets) = &self.sets else {
             return build::aggregate(input, self.keys.iter().map(|key| key.column.expr.clone()).collect(), calls);
@@ -109,7 +112,8 @@ impl Analyzer<'_> {
             }))
         };
         group_by.declared.iter().try_for_each(|key| index_of(key).map(drop))?;
-        let too_many = || Error::limit(format!("GROUP BY has more than {MAX_GROUPING_SETS} grouping sets")).at(group_by.span);
+        let too_many =
+            || Error::limit(format!("GROUP BY has more than {MAX_GROUPING_SETS} grouping sets")).at(group_by.span);
         let mut members: Vec<Vec<usize>> = vec![Vec::new()];
         for element in &group_by.elements {
             let mut indexes = |lists: &[Vec<ast::Expr>]| -> Result<Vec<Vec<usize>>> {
@@ -134,7 +138,8 @@ impl Analyzer<'_> {
         }
         let subqueries = expressions.subqueries;
         input.plan = self.attach_subqueries(input.plan.clone(), subqueries)?;
-        let members = members.into_iter().map(|set| set.into_iter().sorted().dedup().collect_vec()).unique().collect_vec();
+        let members =
+            members.into_iter().map(|set| set.into_iter().sorted().dedup().collect_vec()).unique().collect_vec();
         if matches!(&members[..], [only] if only.len() == keys.len()) {
             return Ok(Groups { keys, sets: None });
         }

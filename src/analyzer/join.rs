@@ -15,9 +15,11 @@ use crate::types::Type;
 impl Analyzer<'_> {
     pub(super) fn join(&mut self, join: &ast::Join) -> Result<Relation> {
         let (left, right) = (self.read(&join.left)?, self.read(&join.right)?);
-        let tables = |side: &Relation| side.columns.iter().filter_map(|column| column.table.clone()).dedup().collect_vec();
+        let tables =
+            |side: &Relation| side.columns.iter().filter_map(|column| column.table.clone()).dedup().collect_vec();
         if let Some(twice) = tables(&right).into_iter().find(|table| tables(&left).contains(table)) {
-            let databases = left.columns.iter().chain(&right.columns).filter(|column| column.table.as_ref() == Some(&twice));
+            let databases =
+                left.columns.iter().chain(&right.columns).filter(|column| column.table.as_ref() == Some(&twice));
             if databases.map(|column| &column.database).all_equal() {
                 let error = Error::semantic(format!("two tables here are called `{twice}`")).at(join.span);
                 return Err(error.with_help("give each an alias of its own"));
@@ -32,7 +34,11 @@ impl Analyzer<'_> {
             JoinCondition::Using(names) => self.join_using(left, right, join.kind, names),
             JoinCondition::Natural => {
                 let names = |side: &Relation| {
-                    side.columns.iter().filter(|column| column.reach == Reach::Any).map(|c| c.name.clone()).collect_vec()
+                    side.columns
+                        .iter()
+                        .filter(|column| column.reach == Reach::Any)
+                        .map(|c| c.name.clone())
+                        .collect_vec()
                 };
                 let shared = names(&left).into_iter().filter(|name| names(&right).contains(name));
                 let shared = shared.map(|name| ast::Name::new(name, join.span)).collect_vec();
@@ -86,8 +92,11 @@ impl Analyzer<'_> {
             let refusal = || Error::semantic(format!("`{}` is not a column of both sides", name.text)).at(name.span);
             Ok(side.scope().find(None, name)?.ok_or_else(refusal)?.value.clone())
         };
-        let pairs: Vec<_> = names.iter().map(|name| Ok(vec![key(&left, name)?, key(&right, name)?])).collect::<Result<_>>()?;
-        let equal = |(pair, name): (&Vec<Typed>, &ast::Name)| Ok(self.call("=", pair.clone()).map_err(|e| e.at(name.span))?.expr);
+        let pairs: Vec<_> =
+            names.iter().map(|name| Ok(vec![key(&left, name)?, key(&right, name)?])).collect::<Result<_>>()?;
+        let equal = |(pair, name): (&Vec<Typed>, &ast::Name)| {
+            Ok(self.call("=", pair.clone()).map_err(|e| e.at(name.span))?.expr)
+        };
         let conditions = pairs.iter().zip(names).map(equal).collect::<Result<_>>()?;
         let mut relation = joined(left, right, kind, conditions)?;
         if matches!(kind, JoinKind::Semi | JoinKind::Anti) {
@@ -135,7 +144,8 @@ impl Analyzer<'_> {
                 let pairwise = |function| -> Result<Vec<Typed>> {
                     left_keys.iter().zip(&keys).map(|(a, b)| self.call(function, vec![a.clone(), b.clone()])).collect()
                 };
-                relation = joined(left, relation, JoinKind::Full, pairwise("=")?.into_iter().map(|c| c.expr).collect())?;
+                relation =
+                    joined(left, relation, JoinKind::Full, pairwise("=")?.into_iter().map(|c| c.expr).collect())?;
                 keys = pairwise("coalesce")?;
             }
             so_far = Some((relation, keys));

@@ -35,12 +35,17 @@ impl LambdaCall for Arguments<'_, '_, '_> {
             return Err(Error::semantic(format!("this lambda cannot have {} parameter(s)", names.len())).at(arg.span));
         }
         let analyzer = &mut self.expressions.analyzer;
-        let params = names.iter().zip(types).map(|(name, ty)| (name.text.clone(), analyzer.new_column(&name.text, ty.clone())));
+        let params =
+            names.iter().zip(types).map(|(name, ty)| (name.text.clone(), analyzer.new_column(&name.text, ty.clone())));
         let open = OpenLambda { params: params.collect(), captured: Vec::new() };
         self.expressions.lambdas.push(open);
         let body = self.expressions.bind(body)?;
         let open = self.expressions.lambdas.pop().ok_or_else(|| Error::internal("a lambda went missing"))?;
-        Ok(Lambda { params: open.params.into_iter().map(|(_, column)| column).collect(), body, captured: open.captured })
+        Ok(Lambda {
+            params: open.params.into_iter().map(|(_, column)| column).collect(),
+            body,
+            captured: open.captured,
+        })
     }
 }
 
@@ -61,9 +66,12 @@ impl Expressions<'_, '_> {
         if expr.any(&|part| open.param(part).is_some()) {
             return match &expr.kind {
                 ExprKind::Call(call) if call.over.is_some() || self.analyzer.is_aggregate(call) => {
-                    Err(Error::semantic("an aggregate or a window function cannot read a lambda's parameter").at(expr.span))
+                    Err(Error::semantic("an aggregate or a window function cannot read a lambda's parameter")
+                        .at(expr.span))
                 }
-                ExprKind::Any { .. } => Err(Error::semantic("a lambda's parameter cannot be compared with a subquery").at(expr.span)),
+                ExprKind::Any { .. } => {
+                    Err(Error::semantic("a lambda's parameter cannot be compared with a subquery").at(expr.span))
+                }
                 ExprKind::Field(base, name) => self.field_of(base, name).map(Some),
                 _ => Ok(None),
             };

@@ -13,7 +13,9 @@ pub fn bind(literal: &Literal) -> Result<Typed> {
         Literal::Null => Typed::null(Type::Void),
         Literal::Boolean(value) => Ok(Typed::literal(*value, Type::Boolean)),
         Literal::String(text) => Ok(Typed::string(text)),
-        Literal::Number(text) => number(text).ok_or_else(|| Error::semantic(format!("{text} is not a number of its type"))),
+        Literal::Number(text) => {
+            number(text).ok_or_else(|| Error::semantic(format!("{text} is not a number of its type")))
+        }
         Literal::Typed(ty, text) => {
             let value = Typed::string(text).cast(ty)?;
             let is_valid = value.constant().is_some_and(|value| !value.is_null());
@@ -47,7 +49,8 @@ fn number(text: &str) -> Option<Typed> {
 /// The narrowest decimal that holds the value: Hive drops a literal's trailing zeros.
 fn decimal(digits: &str) -> Option<Typed> {
     let most = i64::from(Type::MAX_PRECISION);
-    let whole_digits = |value: &BigDecimal| (value.digits() as i64).saturating_sub(value.fractional_digit_count()).max(0);
+    let whole_digits =
+        |value: &BigDecimal| (value.digits() as i64).saturating_sub(value.fractional_digit_count()).max(0);
     let exact: BigDecimal = digits.parse().ok()?;
     if whole_digits(&exact) > most || exact.fractional_digit_count().abs() > 1000 {
         return None;
@@ -57,5 +60,8 @@ fn decimal(digits: &str) -> Option<Typed> {
     let precision = if value.is_zero() { 1 } else { whole_digits(&value) + scale };
     let unscaled = value.with_scale(scale).into_bigint_and_scale().0.to_i128().filter(|_| precision <= most)?;
     let (precision, scale) = (precision as u8, scale as u8);
-    Some(Typed::literal(ScalarValue::Decimal128(Some(unscaled), precision, scale as i8), Type::Decimal(precision, scale)))
+    Some(Typed::literal(
+        ScalarValue::Decimal128(Some(unscaled), precision, scale as i8),
+        Type::Decimal(precision, scale),
+    ))
 }

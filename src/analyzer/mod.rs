@@ -117,7 +117,7 @@ impl<'a> Analyzer<'a> {
         match &query.body {
             ast::Body::Values(rows) if query.limit.is_none() && query.arrangement.sort_by.is_empty() => {
                 let relation = self.values(rows, types)?;
- self.finish(relation)
+                self.finish(relation)
             }
             _ => self.query(query),
         }
@@ -126,7 +126,11 @@ impl<'a> Analyzer<'a> {
     /// The value of an expression that reads no table.
     pub fn constant(&mut self, expr: &ast::Expr) -> Result<Typed> {
         let value = self.standalone(expr, "a constant")?;
-        value.constant().is_some().then_some(value).ok_or_else(|| Error::semantic("this is not a constant").at(expr.span))
+        value
+            .constant()
+            .is_some()
+            .then_some(value)
+            .ok_or_else(|| Error::semantic("this is not a constant").at(expr.span))
     }
 
     /// A column that no other column of the plan is named like.
@@ -172,7 +176,8 @@ impl Plan {
 
     pub fn project(self, columns: Vec<(String, Typed)>) -> Result<Plan> {
         // Negative ids cannot meet those that the analyzer gives.
-        let aliased = columns.iter().enumerate().map(|(at, (name, value))| value.expr.clone().alias(format!("{name}#-{at}")));
+        let aliased =
+            columns.iter().enumerate().map(|(at, (name, value))| value.expr.clone().alias(format!("{name}#-{at}")));
         Ok(Self {
             logical: build::project(self.logical, aliased.collect())?,
             hive_header: columns.iter().map(|(name, _)| name.clone()).collect(),

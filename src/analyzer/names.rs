@@ -24,7 +24,10 @@ const NEED_NO_PARENTHESES: [&str; 3] = ["current_date", "current_timestamp", "cu
 
 impl Expressions<'_, '_> {
     pub fn name(&mut self, expr: &ast::Expr, name: &ast::Name) -> Result<Typed> {
-        if self.place == Place::OrderBy && !self.windows.is_inside() && let Some(output) = self.output(name)? {
+        if self.place == Place::OrderBy
+            && !self.windows.is_inside()
+            && let Some(output) = self.output(name)?
+        {
             return Ok(output);
         }
         let own = self.scope.named_by(expr).and_then(|found| found.map(|column| self.scope.read(column)).transpose());
@@ -32,7 +35,9 @@ impl Expressions<'_, '_> {
             return Ok(value);
         }
         // In the select list, an alias only fills in for a name that no column has.
-        if (own.is_ok() || self.place != Place::Select) && let Some(output) = self.output(name)? {
+        if (own.is_ok() || self.place != Place::Select)
+            && let Some(output) = self.output(name)?
+        {
             if self.place == Place::Select {
                 self.analyzer.only_spark(name.span, "an alias used in the select list that defines it");
             }
@@ -61,7 +66,9 @@ impl Expressions<'_, '_> {
             if let Some(table) = self.scopes().find_map(|scope| scope.table_named_by(base)) {
                 return Err(self.unknown_column(Some(table), name));
             }
-            if let ExprKind::Name(table) = &base.kind && !self.knows(table) {
+            if let ExprKind::Name(table) = &base.kind
+                && !self.knows(table)
+            {
                 return Err(self.unknown_table(table));
             }
         }
@@ -83,18 +90,24 @@ impl Expressions<'_, '_> {
             Some(_) => column.table.as_deref() == table && column.reach != Reach::ByName,
             None => column.reach == Reach::Any,
         };
-        let read = |column: &Column| Ok(Column { value: self.scope.read(column)?, reach: Reach::Any, ..column.clone() });
-        let columns: Vec<_> = self.scope.columns.iter().filter(wanted).map(read).try_collect().map_err(|e: Error| e.at(span))?;
+        let read =
+            |column: &Column| Ok(Column { value: self.scope.read(column)?, reach: Reach::Any, ..column.clone() });
+        let columns: Vec<_> =
+            self.scope.columns.iter().filter(wanted).map(read).try_collect().map_err(|e: Error| e.at(span))?;
         if columns.is_empty() { Err(Error::semantic("`*` needs a table to read from").at(span)) } else { Ok(columns) }
     }
 
     fn struct_fields(&mut self, of: &ast::Expr) -> Result<Vec<Column>> {
-        if let ExprKind::Name(table) = &of.kind && !self.knows(table) {
+        if let ExprKind::Name(table) = &of.kind
+            && !self.knows(table)
+        {
             return Err(self.unknown_table(table));
         }
         let value = self.bind(of)?;
         let Type::Struct(fields) = &value.ty else {
-            return Err(Error::semantic(format!("`.*` needs a table or a struct, and this is {}", value.ty)).at(of.span));
+            return Err(
+                Error::semantic(format!("`.*` needs a table or a struct, and this is {}", value.ty)).at(of.span)
+            );
         };
         let read = |name: &str| self.analyzer.call("field_of", vec![value.clone(), Typed::string(name)]);
         fields.iter().map(|field| Ok(Column::new(&field.name, read(&field.name)?))).collect()
@@ -147,7 +160,8 @@ impl Expressions<'_, '_> {
     }
 
     fn unknown_column(&self, table: Option<&str>, name: &ast::Name) -> Error {
-        let offered = |column: &&Column| column.reach != Reach::ByName && table.is_none_or(|_| column.table.as_deref() == table);
+        let offered =
+            |column: &&Column| column.reach != Reach::ByName && table.is_none_or(|_| column.table.as_deref() == table);
         let known = self.columns().filter(offered).map(|column| column.name.as_str()).unique().collect();
         let message = match table {
             Some(table) => format!("`{table}` has no column `{}`", name.text),

@@ -36,7 +36,13 @@ impl Analyzer<'_> {
     }
 
     /// `plan` after `clause`. It is shown with `named` columns, then `unnamed` ones.
-    pub(super) fn observe(&mut self, clause: &str, plan: LogicalPlan, named: &[Column], unnamed: &[Typed]) -> Result<LogicalPlan> {
+    pub(super) fn observe(
+        &mut self,
+        clause: &str,
+        plan: LogicalPlan,
+        named: &[Column],
+        unnamed: &[Typed],
+    ) -> Result<LogicalPlan> {
         let Some(observer) = &mut self.observer else { return Ok(plan) };
         let shown = || named.iter().filter(|column| column.reach == Reach::Any);
         let heading = |column: &Column| {

@@ -11,8 +11,10 @@ impl Analyzer<'_> {
         let input = self.read(&pivot.input)?;
         let at = pivot.span;
         let is_mentioned = |name: &str| {
-            let names_it = |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Name(n) | ExprKind::Field(_, n) if n.text == name);
-            pivot.keys.iter().any(|key| key.text == name) || pivot.aggregates.iter().any(|item| item.expr.any(&names_it))
+            let names_it =
+                |expr: &ast::Expr| matches!(&expr.kind, ExprKind::Name(n) | ExprKind::Field(_, n) if n.text == name);
+            pivot.keys.iter().any(|key| key.text == name)
+                || pivot.aggregates.iter().any(|item| item.expr.any(&names_it))
         };
         let others = input.columns.iter().filter(|column| column.reach == Reach::Any && !is_mentioned(&column.name));
         let others: Vec<_> = others.map(|column| ast::Expr::name(ast::Name::new(&column.name, at))).collect();

@@ -1,6 +1,5 @@
 //! `TABLESAMPLE`.
 
-
 use super::expr::{Expressions, Place};
 use super::scope::{Reach, Relation};
 use super::{Analyzer, build};
@@ -10,13 +9,22 @@ use crate::types::Type;
 
 impl Analyzer<'_> {
     /// As in Hive, a sample by size or share is the start of the table, and no random choice.
-    pub(super) fn sample(&mut self, mut table: Relation, sample: &Sample, buckets: &[String], at: Span) -> Result<Relation> {
+    pub(super) fn sample(
+        &mut self,
+        mut table: Relation,
+        sample: &Sample,
+        buckets: &[String],
+        at: Span,
+    ) -> Result<Relation> {
         let call = |function: &str, args: Vec<ast::Expr>| ast::Expr::call(function, args, at);
         let number = |value: &dyn ToString| ast::Expr::literal(Literal::Number(value.to_string()), at);
         let column = |name: &String| ast::Expr::name(ast::Name::new(name, at));
         let over = |function: &str, args: Vec<ast::Expr>, frame: Option<ast::Frame>| {
             let over = Some(ast::Window { frame, ..ast::Window::default() });
-            ast::Expr::new(ExprKind::Call(Box::new(ast::Call { over, ..ast::Call::new(ast::Name::new(function, at), args) })), at)
+            ast::Expr::new(
+                ExprKind::Call(Box::new(ast::Call { over, ..ast::Call::new(ast::Name::new(function, at), args) })),
+                at,
+            )
         };
         let condition = match sample {
             Sample::Rows(count) => return Ok(Relation { plan: build::limit(table.plan, 0, *count), ..table }),
@@ -36,10 +44,18 @@ impl Analyzer<'_> {
             }
             Sample::Bytes(size) => {
                 let printable = table.columns.iter().filter(|c| c.reach == Reach::Any && !c.value.ty.is_nested());
-                let text = printable.map(|c| ast::Expr::new(ExprKind::Cast(Box::new(column(&c.name)), Type::String), at));
-                let line = call("concat_ws", [ast::Expr::string(",", at)].into_iter().chain(text).chain([ast::Expr::string("", at)]).collect());
+                let text =
+                    printable.map(|c| ast::Expr::new(ExprKind::Cast(Box::new(column(&c.name)), Type::String), at));
+                let line = call(
+                    "concat_ws",
+                    [ast::Expr::string(",", at)].into_iter().chain(text).chain([ast::Expr::string("", at)]).collect(),
+                );
                 let (start, end) = (ast::Bound::Preceding(None), ast::Bound::Preceding(Some(number(&1))));
-                let before = over("sum", vec![call("octet_length", vec![line])], Some(ast::Frame { rows: true, start, end, span: at }));
+                let before = over(
+                    "sum",
+                    vec![call("octet_length", vec![line])],
+                    Some(ast::Frame { rows: true, start, end, span: at }),
+                );
                 call("<", vec![call("nvl", vec![before, number(&0)]), number(size)])
             }
         };

@@ -50,7 +50,8 @@ impl Analyzer<'_> {
             plan = self.attach_subqueries(plan, ungrouped_subqueries)?;
             plan = groups.apply(plan, aggregates.iter().map(|aggregate| aggregate.assigned()).collect())?;
             (named, unnamed) = (&[], groups.columns().chain(aggregates.into_iter().map(|call| call.column)).collect());
-            plan = self.observe(if select.group_by.is_some() { "GROUP BY" } else { "AGGREGATE" }, plan, named, &unnamed)?;
+            plan =
+                self.observe(if select.group_by.is_some() { "GROUP BY" } else { "AGGREGATE" }, plan, named, &unnamed)?;
         }
         plan = self.attach_subqueries(plan, subqueries)?;
         if let Some(having) = having {
@@ -81,13 +82,18 @@ impl Analyzer<'_> {
     fn is_grouped(&self, select: &ast::Select, arrangement: &Arrangement) -> bool {
         let items = select.items.iter().map(|item| &item.expr);
         let windows = select.windows.iter().flat_map(|(_, window)| window.exprs());
-        let mut exprs = items.chain(windows).chain(&select.qualify).chain(arrangement.sort_by.iter().map(|key| &key.expr));
+        let mut exprs =
+            items.chain(windows).chain(&select.qualify).chain(arrangement.sort_by.iter().map(|key| &key.expr));
         select.group_by.is_some() || select.having.is_some() || exprs.any(|expr| self.has_aggregate(expr))
     }
 }
 
 /// Computes the select list, and carries along the columns that `later` expressions read besides.
-fn project<'x>(input: LogicalPlan, outputs: &[OutputName], later: impl Iterator<Item = &'x Expr>) -> Result<LogicalPlan> {
+fn project<'x>(
+    input: LogicalPlan,
+    outputs: &[OutputName],
+    later: impl Iterator<Item = &'x Expr>,
+) -> Result<LogicalPlan> {
     let computed: HashSet<_> = outputs.iter().map(|output| &output.column.value.expr).collect();
     let read = later.flat_map(Expr::column_refs).sorted().dedup().map(|column| Expr::Column(column.clone()));
     let exprs = outputs.iter().map(|output| build::assign(&output.column.value, output.value.expr.clone()));
@@ -132,7 +138,8 @@ impl Expressions<'_, '_> {
             let output = self.outputs.iter().find(|output| output.value.expr == *part)?;
             (part.as_literal().is_none() && !part.is_volatile()).then(|| output.column.value.expr.clone())
         })?;
-        let is_output = |column| self.outputs.iter().any(|output| output.column.value.expr.try_as_col() == Some(column));
+        let is_output =
+            |column| self.outputs.iter().any(|output| output.column.value.expr.try_as_col() == Some(column));
         if distinct && !key.column_refs().into_iter().all(is_output) {
             return Err(Error::semantic("with DISTINCT, rows can be ordered only by what is selected"));
         }

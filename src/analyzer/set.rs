@@ -11,7 +11,11 @@ use crate::syntax::ast::{self, SetKind, SetOperator};
 use crate::types::{Type, common_type};
 
 impl Analyzer<'_> {
-    pub(super) fn set_operations(&mut self, first: &ast::Query, rest: &[(SetOperator, ast::Query)]) -> Result<Relation> {
+    pub(super) fn set_operations(
+        &mut self,
+        first: &ast::Query,
+        rest: &[(SetOperator, ast::Query)],
+    ) -> Result<Relation> {
         if rest.is_empty() {
             return self.relation_of(first);
         }
@@ -36,7 +40,9 @@ impl Analyzer<'_> {
             }
             result = match operator.kind {
                 SetKind::Union => self.union(operands, &types, operator.all)?,
-                SetKind::Intersect | SetKind::Except => self.compare_sets(&operands[0], &operands[1], &types, operator)?,
+                SetKind::Intersect | SetKind::Except => {
+                    self.compare_sets(&operands[0], &operands[1], &types, operator)?
+                }
             };
             let clause = format!("{:?}{}", operator.kind, if operator.all { " all" } else { "" }).to_uppercase();
             result = self.observed(&clause, result)?;
@@ -52,7 +58,13 @@ impl Analyzer<'_> {
     }
 
     /// A semi or anti join on all columns. For `ALL`, equal rows are numbered, and the numbers must match too.
-    fn compare_sets(&mut self, left: &Relation, right: &Relation, types: &[Type], operator: SetOperator) -> Result<Relation> {
+    fn compare_sets(
+        &mut self,
+        left: &Relation,
+        right: &Relation,
+        types: &[Type],
+        operator: SetOperator,
+    ) -> Result<Relation> {
         let mut side = |operand: &Relation| -> Result<_> {
             let columns = self.columns_like(operand, types);
             let (mut plan, mut keys) = (converted(operand, &columns)?, exprs(&columns));
@@ -71,7 +83,8 @@ impl Analyzer<'_> {
     }
 
     fn columns_like(&mut self, model: &Relation, types: &[Type]) -> Vec<Column> {
-        let like = |(column, ty): (&Column, &Type)| Column::new(&column.name, self.new_column(&column.name, ty.clone()));
+        let like =
+            |(column, ty): (&Column, &Type)| Column::new(&column.name, self.new_column(&column.name, ty.clone()));
         model.columns.iter().zip(types).map(like).collect()
     }
 }
@@ -79,12 +92,16 @@ impl Analyzer<'_> {
 fn widen(types: &mut [Type], operand: &Relation, span: Span) -> Result<()> {
     if operand.columns.len() != types.len() {
         let (left, right) = (types.len(), operand.columns.len());
-        return Err(Error::semantic(format!("the query on the left has {left} column(s), and the one on the right {right}")).at(span));
+        return Err(Error::semantic(format!(
+            "the query on the left has {left} column(s), and the one on the right {right}"
+        ))
+        .at(span));
     }
     for (position, (ty, column)) in types.iter_mut().zip(&operand.columns).enumerate() {
         let other = &column.value.ty;
         let refusal = || {
-            let error = Error::semantic(format!("column {} is {ty} on the left and {other} on the right", position + 1));
+            let error =
+                Error::semantic(format!("column {} is {ty} on the left and {other} on the right", position + 1));
             error.at(span).with_help("CAST one of them")
         };
         *ty = common_type(ty, other).ok_or_else(refusal)?;
@@ -94,7 +111,8 @@ fn widen(types: &mut [Type], operand: &Relation, span: Span) -> Result<()> {
 
 /// `operand` with its columns cast and renamed to be `columns`.
 fn converted(operand: &Relation, columns: &[Column]) -> Result<LogicalPlan> {
-    let convert = |(from, to): (&Column, &Column)| Ok(build::assign(&to.value, from.value.clone().cast(&to.value.ty)?.expr));
+    let convert =
+        |(from, to): (&Column, &Column)| Ok(build::assign(&to.value, from.value.clone().cast(&to.value.ty)?.expr));
     build::project(operand.plan.clone(), operand.columns.iter().zip(columns).map(convert).collect::<Result<_>>()?)
 }
 

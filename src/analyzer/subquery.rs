@@ -35,7 +35,8 @@ pub struct PendingSubquery {
 impl PendingSubquery {
     /// Whether it depends on a column of `outer`.
     pub fn reads(&self, outer: &LogicalPlan) -> Result<bool> {
-        let compared = matches!(&self.test, Test::Any(test) if test.column_refs().iter().any(|c| outer.schema().has_column(c)));
+        let compared =
+            matches!(&self.test, Test::Any(test) if test.column_refs().iter().any(|c| outer.schema().has_column(c)));
         Ok(compared || !outer_columns(&self.relation.plan, outer)?.is_empty())
     }
 }
@@ -46,7 +47,8 @@ impl Expressions<'_, '_> {
         let ty = match (&test, &relation.columns[..]) {
             (Test::Value, [only]) => only.value.ty.clone(),
             (Test::Value, columns) => {
-                let message = format!("a subquery used as a value must have one column, and this has {}", columns.len());
+                let message =
+                    format!("a subquery used as a value must have one column, and this has {}", columns.len());
                 return Err(Error::semantic(message));
             }
             _ => Type::Boolean,
@@ -71,7 +73,8 @@ impl Expressions<'_, '_> {
             return Err(error.with_help("compute it in a subquery first"));
         }
         let pairs = values.into_iter().zip(&relation.columns);
-        let compare = pairs.map(|(value, column)| Ok(self.analyzer.call(operator, vec![value, column.value.clone()])?.expr));
+        let compare =
+            pairs.map(|(value, column)| Ok(self.analyzer.call(operator, vec![value, column.value.clone()])?.expr));
         let test = build::all(compare.collect::<Result<_>>()?).unwrap_or(lit(true));
         Ok(self.set_aside(relation, &name, Test::Any(test), Type::Boolean))
     }
@@ -94,7 +97,12 @@ impl Expressions<'_, '_> {
 
 impl Analyzer<'_> {
     /// `WHERE`. A subquery that is a whole condition of its own only keeps or drops rows: a semi or an anti join.
-    pub(super) fn filter(&mut self, mut input: Relation, condition: &ast::Expr, clause: &'static str) -> Result<Relation> {
+    pub(super) fn filter(
+        &mut self,
+        mut input: Relation,
+        condition: &ast::Expr,
+        clause: &'static str,
+    ) -> Result<Relation> {
         let mut expressions = self.expressions(input.scope(), Place::Row(clause));
         let (mut plain, mut later) = (Vec::new(), Vec::new());
         for conjunct in condition.conjuncts() {
@@ -119,7 +127,11 @@ impl Analyzer<'_> {
     }
 
     /// `outer` with a column for the answer of each subquery.
-    pub(super) fn attach_subqueries(&mut self, mut outer: LogicalPlan, subqueries: Vec<PendingSubquery>) -> Result<LogicalPlan> {
+    pub(super) fn attach_subqueries(
+        &mut self,
+        mut outer: LogicalPlan,
+        subqueries: Vec<PendingSubquery>,
+    ) -> Result<LogicalPlan> {
         for PendingSubquery { relation, test, column } in subqueries {
             let mut columns = build::columns_of(&outer);
             let (joined, answer) = match test {
@@ -142,7 +154,9 @@ impl Analyzer<'_> {
         }
         let Flattened { plan, mut conditions, value, .. } = inner;
         let reads_only = |expr: &Expr, side: &LogicalPlan| {
-            expr.any_column_refs() && !expr.contains_outer() && expr.column_refs().iter().all(|c| side.schema().has_column(c))
+            expr.any_column_refs()
+                && !expr.contains_outer()
+                && expr.column_refs().iter().all(|c| side.schema().has_column(c))
         };
         match value {
             Some(comparison) if wanted => conditions.push(comparison),
@@ -161,7 +175,12 @@ impl Analyzer<'_> {
     }
 
     /// `EXISTS`, or with a comparison `ANY`: true if it holds for a row, and NULL if it is unknown for one.
-    fn test_rows(&mut self, outer: LogicalPlan, inner: LogicalPlan, comparison: Option<Expr>) -> Result<(LogicalPlan, Expr)> {
+    fn test_rows(
+        &mut self,
+        outer: LogicalPlan,
+        inner: LogicalPlan,
+        comparison: Option<Expr>,
+    ) -> Result<(LogicalPlan, Expr)> {
         let inner = self.flatten(inner, &outer, comparison)?;
         if inner.is_one_row {
             return inner.answer_from_one_row(outer);

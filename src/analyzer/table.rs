@@ -22,7 +22,8 @@ impl Analyzer<'_> {
     pub(super) fn read(&mut self, from: &ast::Relation) -> Result<Relation> {
         match from {
             ast::Relation::Table { name, sample, alias } => {
-                let (relation, bucket_columns) = self.named_relation(name, alias.as_ref()).map_err(|e| e.at(name.span()))?;
+                let (relation, bucket_columns) =
+                    self.named_relation(name, alias.as_ref()).map_err(|e| e.at(name.span()))?;
                 let relation = relation.aliased(alias.as_ref())?;
                 let relation = self.observed(&format!("FROM {}", name.table.text), relation)?;
                 let Some(sample) = sample else { return Ok(relation) };
@@ -45,9 +46,13 @@ impl Analyzer<'_> {
     fn named_relation(&mut self, name: &ast::TableName, alias: Option<&ast::Alias>) -> Result<(Relation, Vec<String>)> {
         self.relations_read += 1;
         if self.relations_read > MAX_RELATIONS {
-            return Err(Error::limit(format!("the query reads tables, views and CTEs more than {MAX_RELATIONS} times")));
+            return Err(Error::limit(format!(
+                "the query reads tables, views and CTEs more than {MAX_RELATIONS} times"
+            )));
         }
-        if name.database.is_none() && let Some(cte) = self.cte(&name.table.text) {
+        if name.database.is_none()
+            && let Some(cte) = self.cte(&name.table.text)
+        {
             return Ok((cte?, Vec::new()));
         }
         let database = name.database.as_ref().map_or(&self.database, |database| &database.text);
@@ -56,7 +61,8 @@ impl Analyzer<'_> {
         let mut relation = match table.view() {
             Some(view) => {
                 let in_view = |error: Error| error.within(format!("in the view {}", table.name)).moved_to(name.span());
-                self.within(|| format!("view {}", table.name), |analyzer| analyzer.view(&table, view)).map_err(in_view)?
+                self.within(|| format!("view {}", table.name), |analyzer| analyzer.view(&table, view))
+                    .map_err(in_view)?
             }
             None => self.scan(&table, alias.map_or(&table.name, |alias| &alias.name.text))?,
         };

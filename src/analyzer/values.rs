@@ -36,7 +36,9 @@ impl Analyzer<'_> {
         }
         let convert = |(values, row): (Vec<Typed>, &Vec<ast::Expr>)| {
             let cells = values.into_iter().zip(&types).zip(row);
-            cells.map(|((value, ty), written)| Ok(value.cast(ty).map_err(|error| error.at(written.span))?.expr)).collect()
+            cells
+                .map(|((value, ty), written)| Ok(value.cast(ty).map_err(|error| error.at(written.span))?.expr))
+                .collect()
         };
         let values = bound.into_iter().zip(rows).map(convert).collect::<Result<_>>()?;
         let column = |(index, ty): (usize, Type)| {

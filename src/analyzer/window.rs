@@ -91,10 +91,17 @@ impl Pending {
 
 impl Analyzer<'_> {
     /// `plan` with the columns of `windows`. `named` and `unnamed` are the columns that it has to show.
-    pub(super) fn add_windows(&mut self, mut plan: LogicalPlan, windows: Windows, named: &[Column], mut unnamed: Vec<Typed>) -> Result<LogicalPlan> {
+    pub(super) fn add_windows(
+        &mut self,
+        mut plan: LogicalPlan,
+        windows: Windows,
+        named: &[Column],
+        mut unnamed: Vec<Typed>,
+    ) -> Result<LogicalPlan> {
         for Pending { partition_by, order_by, calls } in windows.pending {
             unnamed.extend(calls.iter().map(|call| Typed::new(build::column(&call.name), call.bound.returns.clone())));
-            plan = self.observe("WINDOW", Window::new(plan, partition_by, order_by, calls)?.into_plan(), named, &unnamed)?;
+            plan =
+                self.observe("WINDOW", Window::new(plan, partition_by, order_by, calls)?.into_plan(), named, &unnamed)?;
         }
         Ok(plan)
     }
@@ -109,7 +116,8 @@ impl Analyzer<'_> {
         let bound = self.env.functions.window("row_number", &[], self.env.context)?;
         let number = self.new_column("row_number", bound.returns.clone());
         self.legend.functions.insert(build::name_of(&number), Called::new("row_number", &[], 0));
-        let call = WindowCall { name: build::name_of(&number), bound, frame: Frame::default(), distinct: false, filter: None };
+        let call =
+            WindowCall { name: build::name_of(&number), bound, frame: Frame::default(), distinct: false, filter: None };
         Ok((Window::new(input, partition_by, order_by, vec![call])?.into_plan(), number))
     }
 }
@@ -187,7 +195,8 @@ impl Expressions<'_, '_> {
             return Err(Error::semantic("over a window, an aggregate takes its order from the window's ORDER BY"));
         }
         let filter = call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
-        let column = self.analyzer.new_column(&format!("{name}_window_{}", self.windows.count()), bound.returns.clone());
+        let column =
+            self.analyzer.new_column(&format!("{name}_window_{}", self.windows.count()), bound.returns.clone());
         self.analyzer.legend.functions.insert(build::name_of(&column), Called::new(name, &args, bound.args.len()));
         Ok(WindowCall { name: build::name_of(&column), bound, frame, distinct: call.distinct, filter })
     }

@@ -115,7 +115,11 @@ impl Function {
         Self::new(signature, help, Binder::Table(Arc::new(bind)))
     }
 
-    pub fn higher_order(signature: &'static str, help: &'static str, bind: fn(&mut dyn LambdaCall) -> Result<Typed>) -> Self {
+    pub fn higher_order(
+        signature: &'static str,
+        help: &'static str,
+        bind: fn(&mut dyn LambdaCall) -> Result<Typed>,
+    ) -> Self {
         Self::new(signature, help, Binder::HigherOrder(bind)).only_in(Dialect::Spark)
     }
 

@@ -40,7 +40,14 @@ impl KernelFunction {
         Self::call(name, args, Some(lambda), returns, kernel, volatile)
     }
 
-    fn call(name: &str, args: Vec<Typed>, lambda: Option<Lambda>, returns: Type, kernel: Kernel, volatile: bool) -> Typed {
+    fn call(
+        name: &str,
+        args: Vec<Typed>,
+        lambda: Option<Lambda>,
+        returns: Type,
+        kernel: Kernel,
+        volatile: bool,
+    ) -> Typed {
         if !volatile && let Some(value) = fold(&kernel, &args) {
             return Typed::literal(value, returns);
         }

@@ -106,12 +106,14 @@ pub fn transform_entries(args: &[ArrayRef], lambda: &Closure, part: usize) -> Re
     if part == 0 {
         refuse_bad_keys(&parts[0], &entries.rows)?;
     }
-    let fields = ["key", "value"].iter().zip(&parts).map(|(name, part)| Field::new(*name, part.data_type().clone(), true));
+    let fields =
+        ["key", "value"].iter().zip(&parts).map(|(name, part)| Field::new(*name, part.data_type().clone(), true));
     entries.replaced(Arc::new(StructArray::try_new(fields.collect(), parts, None)?))
 }
 
 fn refuse_bad_keys(keys: &ArrayRef, rows: &UInt32Array) -> Result<()> {
-    let encoded = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?.convert_columns(std::slice::from_ref(keys))?;
+    let encoded = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?
+        .convert_columns(std::slice::from_ref(keys))?;
     if keys.logical_null_count() > 0 || !rows.values().iter().zip(&encoded).all_unique() {
         return Err(Error::execution("transform_keys made a key that is NULL, or the same key twice in one map"));
     }
@@ -137,7 +139,8 @@ pub fn fold(args: &[ArrayRef], lambda: &Closure) -> Result<ArrayRef> {
         if active.is_empty() {
             break;
         }
-        let indexes = |index: &dyn Fn(usize) -> usize| UInt32Array::from_iter_values(active.iter().map(|row| index(*row) as u32));
+        let indexes =
+            |index: &dyn Fn(usize) -> usize| UInt32Array::from_iter_values(active.iter().map(|row| index(*row) as u32));
         let state = take(&states[position], &indexes(&|row| latest[row].1), None)?;
         let element = take(lists.values(), &indexes(&|row| lists.value_offsets()[row] as usize + position), None)?;
         states.push(lambda.call(&[state, element], &indexes(&|row| row))?);

@@ -7,7 +7,6 @@ use arrow::compute::take;
 use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::common::DFSchema;
 use datafusion::logical_expr::ColumnarValue;
-use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use itertools::Itertools;
 
@@ -54,7 +53,12 @@ impl Lambda {
         let columns = self.params.iter().chain(self.captured.iter().map(|(column, _)| column));
         let fields = columns.map(|column| Field::new(column.expr.to_string(), column.ty.clone())).collect_vec();
         let schema = Arc::new(Schema::new(arrow_fields(&fields)));
-        let body = create_physical_expr(&self.body.expr, &DFSchema::try_from(schema.clone())?, &ExecutionProps::new())?;
+        let body = create_physical_expr(
+            &self.body.expr,
+            &DFSchema::try_from(schema.clone())?,
+            &Default::default(),
+            &Default::default(),
+        )?;
         Ok(Compiled { body, schema, params: self.params.len() })
     }
 }

@@ -23,28 +23,40 @@ pub fn functions() -> Vec<Function> {
             quantifier("exists", call, true)
         })
         .example("exists(array(1, 2), x -> x > 1)", "true"),
-        Function::higher_order("filter(array, (x[, i]) -> condition)", "The elements that meet the condition.", |call| {
-            let (array, element) = only_array(call)?;
-            let condition = as_condition(call.lambda(1, &[element, Type::Int], 1)?)?;
-            apply("filter", vec![array.clone()], condition, array.ty, kernels::filter)
-        })
+        Function::higher_order(
+            "filter(array, (x[, i]) -> condition)",
+            "The elements that meet the condition.",
+            |call| {
+                let (array, element) = only_array(call)?;
+                let condition = as_condition(call.lambda(1, &[element, Type::Int], 1)?)?;
+                apply("filter", vec![array.clone()], condition, array.ty, kernels::filter)
+            },
+        )
         .example("filter(array(1, 2, 3), x -> x % 2 = 1)", "[1,3]"),
         Function::higher_order("forall(array, x -> condition)", "Whether all elements meet the condition.", |call| {
             quantifier("forall", call, false)
         })
         .example("forall(array(1, 2), x -> x > 1)", "false"),
-        Function::higher_order("map_filter(map, (k, v) -> condition)", "The entries that meet the condition.", |call| {
-            let (map, entry) = only_map(call)?;
-            let condition = as_condition(call.lambda(1, &entry, 2)?)?;
-            apply("map_filter", vec![map.clone()], condition, map.ty, kernels::map_filter)
-        })
+        Function::higher_order(
+            "map_filter(map, (k, v) -> condition)",
+            "The entries that meet the condition.",
+            |call| {
+                let (map, entry) = only_map(call)?;
+                let condition = as_condition(call.lambda(1, &entry, 2)?)?;
+                apply("map_filter", vec![map.clone()], condition, map.ty, kernels::map_filter)
+            },
+        )
         .example("map_filter(map('a', 1, 'b', 2), (k, v) -> v > 1)", r#"{"b":2}"#),
-        Function::higher_order("transform(array, (x[, i]) -> value)", "The array with each element replaced.", |call| {
-            let (array, element) = only_array(call)?;
-            let lambda = call.lambda(1, &[element, Type::Int], 1)?;
-            let returns = Type::array(lambda.body.ty.clone());
-            apply("transform", vec![array], lambda, returns, kernels::transform)
-        })
+        Function::higher_order(
+            "transform(array, (x[, i]) -> value)",
+            "The array with each element replaced.",
+            |call| {
+                let (array, element) = only_array(call)?;
+                let lambda = call.lambda(1, &[element, Type::Int], 1)?;
+                let returns = Type::array(lambda.body.ty.clone());
+                apply("transform", vec![array], lambda, returns, kernels::transform)
+            },
+        )
         .example("transform(array(10, 20), (x, i) -> x + i)", "[10,21]"),
         Function::higher_order("transform_keys(map, (k, v) -> key)", "The map with each key replaced.", |call| {
             transform_entries("transform_keys", call, 0)
@@ -97,7 +109,9 @@ fn transform_entries(name: &str, call: &mut dyn LambdaCall, part: usize) -> Resu
     let lambda = call.lambda(1, &entry, 2)?;
     entry[part] = lambda.body.ty.clone();
     let [key, value] = entry;
-    apply(name, vec![map], lambda, Type::map(key, value), move |args, lambda| kernels::transform_entries(args, lambda, part))
+    apply(name, vec![map], lambda, Type::map(key, value), move |args, lambda| {
+        kernels::transform_entries(args, lambda, part)
+    })
 }
 
 fn takes(call: &dyn LambdaCall, least: usize, most: usize) -> Result<()> {
