@@ -51,6 +51,15 @@ impl Call<'_> {
         self.constant(index, &Type::BigInt)?.try_into().ok()
     }
 
+    /// The text of argument `index`, which must be a constant.
+    pub fn constant_text(&self, index: usize) -> Result<String> {
+        let text =
+            self.constant(index, &Type::String).and_then(|value| value.try_as_str().flatten().map(str::to_owned));
+        text.ok_or_else(|| {
+            Error::semantic(format!("argument {} of {} must be a constant string", index + 1, self.name))
+        })
+    }
+
     /// The error for argument types that the function does not take.
     pub fn mismatch(&self) -> Error {
         Error::semantic(format!("{} cannot take ({})", self.name, self.args.iter().map(|arg| &arg.ty).join(", ")))

@@ -7,17 +7,28 @@
 pub mod adapters;
 pub mod aggregates;
 mod call;
+mod collections;
 mod conditionals;
 mod context;
 mod conversions;
+mod dates;
+mod encodings;
 mod entry;
+mod environment;
+mod generators;
 mod higher_order;
+mod json;
 mod kernel;
+mod masks;
 mod math;
 mod operators;
+mod patterns;
 mod registry;
+mod strings;
 mod typed;
+mod urls;
 mod window;
+mod xml;
 
 pub use call::Call;
 pub use context::Context;
@@ -36,6 +47,17 @@ fn families() -> Vec<(&'static str, Vec<Function>)> {
         ("Conversions", conversions::functions()),
         ("Mathematics", math::functions()),
         ("Functions that take a lambda", higher_order::functions()),
+        ("Strings", strings::functions()),
+        ("Patterns", patterns::functions()),
+        ("Dates and times", dates::functions()),
+        ("Arrays, maps and structs", collections::functions()),
+        ("JSON", json::functions()),
+        ("XML", xml::functions()),
+        ("URLs", urls::functions()),
+        ("Encodings, digests and ciphers", encodings::functions()),
+        ("Masks", masks::functions()),
+        ("The environment", environment::functions()),
+        ("Table-generating functions", generators::functions()),
         ("Aggregates", aggregates::functions()),
         ("Window functions", window::functions()),
     ]

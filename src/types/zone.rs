@@ -91,13 +91,12 @@ impl Zone {
         utc.saturating_add(self.offset(utc).into())
     }
 
-    /// A time that the clocks skip or show twice is read with the offset from before the change, as in `java.time`.
+    /// As in Hive, a time that the clocks skip or show twice is read as the later of its two possible instants.
     #[inline]
     pub fn to_utc(self, local: i64) -> i64 {
         let read_with = |offset: i32| local.saturating_sub(offset.into());
         let (before, after) = (self.offset(local.saturating_sub(DAY)), self.offset(local.saturating_add(DAY)));
-        let holds = |offset| self.offset(read_with(offset)) == offset;
-        read_with(if before != after && !holds(before) && holds(after) { after } else { before })
+        read_with(if before != after && self.offset(read_with(after)) == after { after } else { before })
     }
 
     /// Such as `CST` or `GMT+08:00`.
@@ -156,14 +155,14 @@ mod tests {
     }
 
     #[test]
-    fn skipped_and_repeated_times_use_the_earlier_offset() {
+    fn skipped_and_repeated_times_are_the_later_instant() {
         let zone = Zone::parse("America/New_York").unwrap();
         let hours_behind = |clock: &str| {
             let local = clock.parse::<NaiveDateTime>().unwrap().and_utc().timestamp();
             (zone.to_utc(local) - local) / 3600
         };
         let clocks = ["2024-03-10T02:30:00", "2024-03-10T03:00:00", "2024-11-03T01:30:00", "2024-11-03T02:00:00"];
-        assert_eq!(clocks.map(hours_behind), [5, 4, 4, 5]);
+        assert_eq!(clocks.map(hours_behind), [5, 4, 5, 5]);
         assert_eq!(hours_behind("2500-07-01T00:00:00"), 4);
     }
 }

@@ -7,7 +7,7 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Decimal128Type};
 use datafusion::logical_expr::ColumnarValue;
 
-use super::{Param, Sink, Writer};
+use super::{Outcome, Output, Param, Sink, Writer};
 use crate::error::{Error, Result};
 
 /// What the adapters are made of, for kernels that take any number of arguments or nested ones.
@@ -62,6 +62,11 @@ impl Batch {
         self.nulls.as_ref()
     }
 
+    #[inline]
+    pub fn is_valid(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+    }
+
     /// What to `&` a row with to find its place in `array`: a constant has every row at 0.
     pub fn row_mask(array: &dyn Array) -> usize {
         if array.len() == 1 { 0 } else { usize::MAX }
@@ -85,37 +90,47 @@ impl Batch {
         let mut sink = S::new(self);
         let mut declined = Vec::new();
         for row in 0..self.rows {
-            if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            if !self.is_valid(row) {
                 sink.push_null();
             } else if push(&mut sink, row)?.is_none() {
                 sink.push_null();
                 declined.push(row);
             }
         }
-        sink.finish(self.nulls_and(&declined))
+        sink.finish(nulls_with(self.nulls.as_ref(), &declined, self.rows))
+    }
+
+    /// The [`Output`] that `value` gives for each row that is not NULL.
+    #[inline]
+    pub fn values<R: Outcome<Value: Output>>(&self, mut value: impl FnMut(usize) -> R) -> Result<ArrayRef> {
+        self.fill(|sink, row| Ok(value(row).into_result()?.map(|value| value.push(sink, row))))
     }
 
     /// Calls `write` with an empty writer for each row that is not NULL. It returns `None` for NULL.
     #[inline]
-    pub fn write<W: Writer>(&self, mut write: impl FnMut(&mut W, usize) -> Result<Option<()>>) -> Result<ArrayRef> {
-        self.fill(|sink: &mut W::Sink, row| match write(W::start(sink, row), row)? {
+    pub fn write<W: Writer, R: Outcome<Value = ()>>(
+        &self,
+        mut write: impl FnMut(&mut W, usize) -> R,
+    ) -> Result<ArrayRef> {
+        self.fill(|sink: &mut W::Sink, row| match write(W::start(sink, row), row).into_result()? {
             Some(()) => W::commit(sink).map(Some),
             None => Ok(None),
         })
     }
+}
 
-    fn nulls_and(&self, declined: &[usize]) -> Option<NullBuffer> {
-        if declined.is_empty() {
-            return self.nulls.clone();
-        }
-        let mut valid = BooleanBufferBuilder::new(self.rows);
-        match &self.nulls {
-            Some(nulls) => valid.append_buffer(nulls.inner()),
-            None => valid.append_n(self.rows, true),
-        }
-        declined.iter().for_each(|row| valid.set_bit(*row, false));
-        Some(NullBuffer::new(valid.into()))
+/// `nulls`, of this many `rows`, with some `more` rows NULL.
+pub fn nulls_with(nulls: Option<&NullBuffer>, more: &[usize], rows: usize) -> Option<NullBuffer> {
+    if more.is_empty() {
+        return nulls.cloned();
     }
+    let mut valid = BooleanBufferBuilder::new(rows);
+    match nulls {
+        Some(nulls) => valid.append_buffer(nulls.inner()),
+        None => valid.append_n(rows, true),
+    }
+    more.iter().for_each(|row| valid.set_bit(*row, false));
+    Some(NullBuffer::new(valid.into()))
 }
 
 /// Gives decimals the precision and scale of `data_type`. No other carrier has anything to change.

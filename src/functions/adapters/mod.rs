@@ -16,18 +16,20 @@
 
 mod batch;
 mod compiled;
+mod lists;
+mod modifiers;
 mod params;
 mod sinks;
 mod views;
 
-pub use batch::{Batch, Column};
+pub use batch::{Batch, Column, nulls_with};
 pub use compiled::Compiled;
+pub use lists::{Lengths, Lists, NO_ELEMENT, check_batch_elements, list_array, struct_field};
 pub use params::{Date, Param, Timestamp};
 pub use sinks::{Outcome, Output, Pieces, Sink, Writer, range_of};
 pub use views::{MAX_ELEMENTS, MAX_VALUE_BYTES, Views, check_bytes, check_elements};
 
 use super::Scalar;
-use crate::types::Type;
 
 /// A function that returns an [`Output`]: a number, a boolean, a [`Date`], a [`Timestamp`], or a `Range<usize>`, which
 /// stands for those bytes of its first argument and copies nothing.
@@ -67,10 +69,7 @@ macro_rules! closures {
                     let batch = Batch::new(args, rows, &[$($param::TAKES_NULL),*])?;
                     $(let $column = batch.column::<$param>($index)?;)*
                     let mut function = self.clone();
-                    batch.fill(|sink: &mut <R::Value as Output>::Sink, _row| {
-                        let value = call::<R, $($param::Value<'_>),*>(&mut function, ($($column.get(_row),)*));
-                        Ok(value.into_result()?.map(|value| value.push(sink, _row)))
-                    })
+                    batch.values(|_row| call::<R, $($param::Value<'_>),*>(&mut function, ($($column.get(_row),)*)))
                 })
             }
         }
@@ -95,7 +94,7 @@ macro_rules! closures {
                     $(let $column = batch.column::<$param>($index)?;)*
                     let mut function = self.clone();
                     batch.write(|out: &mut W, _row| {
-                        call::<R, W, $($param::Value<'_>),*>(&mut function, out, ($($column.get(_row),)*)).into_result()
+                        call::<R, W, $($param::Value<'_>),*>(&mut function, out, ($($column.get(_row),)*))
                     })
                 })
             }
@@ -108,26 +107,6 @@ closures!(A a 0);
 closures!(A a 0, B b 1);
 closures!(A a 0, B b 1, C c 2);
 closures!(A a 0, B b 1, C c 2, D d 3);
-
-impl Scalar {
-    /// Has argument `index` cast to `ty`, which the parameter's Rust type must carry too: a decimal for an `i128`.
-    pub fn taking(mut self, index: usize, ty: Type) -> Self {
-        if let Scalar::Kernel { params, .. } = &mut self
-            && let Some(param) = params.get_mut(index)
-        {
-            *param = ty;
-        }
-        self
-    }
-
-    /// Gives the result the type `ty`, which the closure's Rust type must carry too: a decimal, a varchar, an interval.
-    pub fn returning(self, ty: Type) -> Self {
-        let Scalar::Kernel { params, kernel, volatile, .. } = self else { return self };
-        let arrow = ty.arrow();
-        let kernel = std::sync::Arc::new(move |args: &[_], rows| Ok(batch::relabel(kernel(args, rows)?, &arrow)));
-        Scalar::Kernel { params, returns: ty, kernel, volatile }
-    }
-}
 
 #[cfg(test)]
 mod tests {

@@ -8,8 +8,8 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Field};
 
 use super::batch::relabel;
-use super::{Batch, Views, check_elements};
-use crate::error::{Error, Result};
+use super::{Batch, MAX_ELEMENTS, Views, check_batch_elements, check_elements};
+use crate::error::Result;
 use crate::types::Type;
 
 /// Collects one value for each row of a batch.
@@ -212,6 +212,29 @@ impl Pieces {
         self.views.push_range(self.row, range);
     }
 
+    /// Adds the parts between the ASCII `separator`s of `text`, which is the first argument.
+    #[inline]
+    pub fn push_split(&mut self, text: &str, separator: u8) {
+        const WORTH_A_VECTOR_SEARCH: usize = 32;
+        let mut start = 0;
+        let mut push_up_to = |end: usize| {
+            self.views.push_part(self.row, text, start..end);
+            start = end + 1;
+        };
+        if text.len() < WORTH_A_VECTOR_SEARCH {
+            let marks = text.bytes().rev().fold(0_u32, |marks, byte| marks << 1 | u32::from(byte == separator));
+            std::iter::successors(Some(marks | 1 << text.len()), |marks| {
+                Some(marks & (marks - 1)).filter(|rest| *rest != 0)
+            })
+            .for_each(|marks| push_up_to(marks.trailing_zeros() as usize));
+        } else {
+            memchr::memchr_iter(separator, text.as_bytes())
+                .chain([text.len()])
+                .take(MAX_ELEMENTS + 1)
+                .for_each(push_up_to);
+        }
+    }
+
     fn committed(&self) -> i32 {
         self.offsets.last().copied().unwrap_or_default()
     }
@@ -253,7 +276,8 @@ impl Writer for Pieces {
     fn commit(sink: &mut Self) -> Result<()> {
         let end = sink.views.count();
         check_elements(end - sink.committed() as usize)?;
-        sink.offsets.push(i32::try_from(end).map_err(|_| Error::limit("a batch of rows has too many elements"))?);
+        check_batch_elements(end)?;
+        sink.offsets.push(end as i32);
         Ok(())
     }
 }

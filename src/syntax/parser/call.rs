@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::error::{Error, Result};
-use crate::syntax::ast::{Bound, Call, Expr, ExprKind, Frame, Name, SortKey, Window};
+use crate::syntax::ast::{Bound, Call, Expr, ExprKind, Frame, Literal, Name, SortKey, Window};
 
 /// The fields of `EXTRACT`, and the functions that give them.
 const FIELDS: [(&str, &str); 11] = [
@@ -74,6 +74,13 @@ impl Parser<'_> {
         call.args = self.list(Self::argument)?;
         match call.name.text.as_str() {
             "floor" if self.eat("to") => call.name.text = format!("floor_{}", self.any_name()?.text),
+            "timestampadd" | "timestampdiff" => {
+                if let [Expr { kind, .. }, ..] = &mut call.args[..]
+                    && let ExprKind::Name(unit) = kind
+                {
+                    *kind = ExprKind::Literal(Literal::String(unit.text.clone()));
+                }
+            }
             "substring" | "substr" if self.eat("from") => {
                 call.args.push(self.expr()?);
                 call.args.extend(self.after("for", Self::expr)?);

@@ -1,0 +1,87 @@
+//! The patterns of `LIKE`.
+
+use memchr::memmem::Finder;
+
+use crate::error::Result;
+use crate::types::java_regex::Regex;
+
+#[derive(Clone)]
+pub enum Like {
+    Equal(String),
+    /// Plain texts with `%` between them.
+    Parts {
+        first: String,
+        middle: Vec<Finder<'static>>,
+        last: String,
+    },
+    General(Regex),
+}
+
+#[derive(PartialEq)]
+enum Token {
+    AnyText,
+    AnyCharacter,
+    Character(char),
+}
+
+impl Like {
+    pub fn new(pattern: &str) -> Result<Self> {
+        let tokens = tokens(pattern);
+        if tokens.contains(&Token::AnyCharacter) {
+            return Self::general("(?s)", &tokens);
+        }
+        let character = |token: &Token| if let Token::Character(c) = token { Some(*c) } else { None };
+        let mut parts =
+            tokens.split(|token| *token == Token::AnyText).map(|part| part.iter().filter_map(character).collect());
+        let first: String = parts.next().unwrap_or_default();
+        Ok(match parts.next_back() {
+            None => Like::Equal(first),
+            Some(last) => {
+                Like::Parts { first, middle: parts.map(|part| Finder::new(&part).into_owned()).collect(), last }
+            }
+        })
+    }
+
+    pub fn ignoring_case(pattern: &str) -> Result<Self> {
+        Self::general("(?siu)", &tokens(pattern))
+    }
+
+    fn general(flags: &str, tokens: &[Token]) -> Result<Self> {
+        let translate = |token: &Token| match token {
+            Token::AnyText => ".*".into(),
+            Token::AnyCharacter => ".".into(),
+            Token::Character(c) => format!(r"\x{{{:x}}}", u32::from(*c)),
+        };
+        Regex::whole(&std::iter::once(flags.into()).chain(tokens.iter().map(translate)).collect::<String>())
+            .map(Like::General)
+    }
+
+    #[inline]
+    pub fn matches(&self, text: &str) -> Result<bool> {
+        match self {
+            Like::Equal(only) => Ok(text == only),
+            Like::Parts { first, middle, last } => {
+                let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)).map(str::as_bytes);
+                let after = |rest: &'_ [u8], part: &Finder| part.find(rest).map(|at| at + part.needle().len());
+                Ok(inside
+                    .and_then(|inside| middle.iter().try_fold(inside, |rest, part| Some(&rest[after(rest, part)?..])))
+                    .is_some())
+            }
+            Like::General(regex) => regex.is_match(text),
+        }
+    }
+}
+
+/// A backslash escapes only a wildcard. Before anything else it is itself.
+fn tokens(pattern: &str) -> Vec<Token> {
+    let mut rest = pattern.chars().peekable();
+    std::iter::from_fn(|| {
+        Some(match rest.next()? {
+            '%' => Token::AnyText,
+            '_' => Token::AnyCharacter,
+            '\\' => Token::Character(rest.next_if(|next| matches!(next, '%' | '_')).unwrap_or('\\')),
+            c => Token::Character(c),
+        })
+    })
+    .collect()
+}
