@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::adapters::{Batch, list_array};
 use super::collections::{array_of, repeat, struct_array, struct_of};
-use super::{Call, Function, Generator, Scalar, Typed, json, urls};
+use super::{Call, Dialect, Function, Generator, Scalar, Typed, json, urls};
 use crate::error::{Error, Result};
 use crate::types::{Field, Type};
 
@@ -23,12 +23,14 @@ pub fn functions() -> Vec<Function> {
             "As `explode`, with a row of NULLs if there is no element.",
             |call| explode(call).map(outer),
         )
+        .only_in(Dialect::Spark)
         .example("explode_outer(array())", "NULL"),
         Function::table("inline(structs)", "A row for each struct of an array, with a column for each field.", inline)
             .example("inline(array(struct(1, 'a'), struct(2, 'b')))", "1\ta\n2\tb"),
         Function::table("inline_outer(structs)", "As `inline`, with a row of NULLs if there is no struct.", |call| {
             inline(call).map(outer)
         })
+        .only_in(Dialect::Spark)
         .example("inline_outer(slice(array(struct(1, 'a')), 2, 1))", "NULL\tNULL"),
         Function::table(
             "json_tuple(json, key, ...)",
@@ -53,6 +55,7 @@ pub fn functions() -> Vec<Function> {
             "As `posexplode`, with a row of NULLs if there is no element.",
             |call| posexplode(call).map(outer),
         )
+        .only_in(Dialect::Spark)
         .example("posexplode_outer(array())", "NULL\tNULL"),
         Function::table("replicate_rows(n, a, ...)", "A row of all the arguments, n times.", replicate_rows)
             .example("replicate_rows(2, 'a')", "2\ta\n2\ta"),

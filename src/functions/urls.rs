@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, StringViewArray};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::Function;
 use super::adapters::{Batch, Column, range_of, value, write};
+use super::{Dialect, Function};
 use crate::error::{Error, Result};
 
 /// Java refuses a URL whose protocol it has no handler for.
@@ -37,14 +37,14 @@ pub fn functions() -> Vec<Function> {
                 out.push_str(&percent_decode_str(&s.replace('+', " ")).decode_utf8_lossy()); Ok(())
             }))
         })
-        .example("url_decode('a+%E7%9C%81')", "a 省"),
+        .only_in(Dialect::Spark).example("url_decode('a+%E7%9C%81')", "a 省"),
         Function::scalar("url_encode(s)", "The text as a URL's parameter.", |_| {
             Ok(write(|out: &mut String, s: &str| {
                 let pieces = utf8_percent_encode(s, ESCAPED_IN_FORMS);
                 out.extend(pieces.flat_map(str::chars).map(|c| if c == ' ' { '+' } else { c }));
             }))
         })
-        .example("url_encode('a 省')", "a+%E7%9C%81"),
+        .only_in(Dialect::Spark).example("url_encode('a 省')", "a+%E7%9C%81"),
     ]
 }
 

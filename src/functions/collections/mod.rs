@@ -14,7 +14,7 @@ pub use maps::map_array;
 pub use reshape::{concat, reverse};
 
 use self::sets::Keep;
-use super::Function;
+use super::{Dialect, Function};
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -41,6 +41,7 @@ pub fn functions() -> Vec<Function> {
             "The array with x at a position from 1, or from -1 at the end. NULLs fill any gap.",
             reshape::insert,
         )
+        .only_in(Dialect::Spark)
         .example("array_insert(array(1, 3), 2, 2)", "[1,2,3]"),
         Function::scalar("array_intersect(a, b)", "The distinct elements that are in both.", |call| {
             sets::combine(call, 2, Keep::InBoth)
@@ -67,14 +68,17 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("array_prepend(array, x)", "The array with x before its elements.", |call| {
             reshape::extend(call, false)
         })
+        .only_in(Dialect::Spark)
         .example("array_prepend(array(1, 2), 0)", "[0,1,2]"),
         Function::scalar("array_remove(array, x)", "The array without the elements equal to x.", access::remove)
             .example("array_remove(array(1, 2, 1), 1)", "[2]"),
         Function::scalar("array_repeat(x, n)", "An array that holds x n times.", construct::repeat)
+            .only_in(Dialect::Spark)
             .example("array_repeat(0, 3)", "[0,0,0]"),
         Function::scalar("array_size(array)", "The number of elements, or NULL for NULL.", |call| {
             access::size(call, None)
         })
+        .only_in(Dialect::Spark)
         .example("array_size(array(7, 8))", "2"),
         Function::scalar(
             "array_slice(array, start, length)",
@@ -83,6 +87,7 @@ pub fn functions() -> Vec<Function> {
         )
         .example("array_slice(array(1, 2, 3, 4), 1, 2)", "[2,3]"),
         Function::scalar("array_sort(array)", "The elements in ascending order, NULLs last.", sort::nulls_last)
+            .only_in(Dialect::Spark)
             .example("array_sort(array(2, null, 1))", "[1,2,null]"),
         Function::scalar("array_union(a, b)", "The distinct elements that are in either.", |call| {
             sets::combine(call, 2, Keep::Any)
@@ -93,12 +98,14 @@ pub fn functions() -> Vec<Function> {
             "Whether they share an element. NULL if only a NULL might be one.",
             sets::overlap,
         )
+        .only_in(Dialect::Spark)
         .example("arrays_overlap(array(1, 2), array(2, 3))", "true"),
         Function::scalar(
             "arrays_zip(a, ...)",
             "Structs of the elements at each position. A field has the name of its column, or else its number.",
             reshape::zip,
         )
+        .only_in(Dialect::Spark)
         .example("arrays_zip(array(1, 2), array('a'))", r#"[{"0":1,"1":"a"},{"0":2,"1":null}]"#),
         Function::scalar(
             "element_at(collection, key)",
@@ -106,6 +113,7 @@ pub fn functions() -> Vec<Function> {
             access::element_at,
         )
         .alias("try_element_at")
+        .only_in(Dialect::Spark)
         .example("element_at(array(7, 8), -1)", "8"),
         Function::scalar("struct.name", "A field of a struct, or of each struct in an array.", access::field_of)
             .named("field_of")
@@ -115,6 +123,7 @@ pub fn functions() -> Vec<Function> {
             "The elements of the arrays in an array, or NULL if one is NULL.",
             reshape::flatten,
         )
+        .only_in(Dialect::Spark)
         .example("flatten(array(array(1), array(2, 3)))", "[1,2,3]"),
         Function::scalar(
             "collection[key]",
@@ -135,18 +144,23 @@ pub fn functions() -> Vec<Function> {
             "The entries of all the maps. The last of equal keys gives the value.",
             maps::concat,
         )
+        .only_in(Dialect::Spark)
         .example("map_concat(map('a', 1), map('b', 2))", r#"{"a":1,"b":2}"#),
         Function::scalar("map_contains_key(map, key)", "Whether the map has the key.", access::contains_key)
+            .only_in(Dialect::Spark)
             .example("map_contains_key(map('a', 1), 'a')", "true"),
         Function::scalar("map_entries(map)", "The entries as structs of `key` and `value`.", maps::entries)
+            .only_in(Dialect::Spark)
             .example("map_entries(map('a', 1))", r#"[{"key":"a","value":1}]"#),
         Function::scalar("map_from_arrays(keys, values)", "A map of two arrays of the same length.", maps::from_arrays)
+            .only_in(Dialect::Spark)
             .example("map_from_arrays(array('a'), array(1))", r#"{"a":1}"#),
         Function::scalar(
             "map_from_entries(entries)",
             "A map of an array of structs with two fields.",
             maps::from_entries,
         )
+        .only_in(Dialect::Spark)
         .example("map_from_entries(array(struct('a', 1)))", r#"{"a":1}"#),
         Function::scalar("map_keys(map)", "The keys, or an empty array for NULL.", |call| maps::side(call, 0))
             .example("map_keys(map('a', 1, 'b', 2))", r#"["a","b"]"#),
@@ -163,6 +177,7 @@ pub fn functions() -> Vec<Function> {
             "The integers, dates or timestamps from start to stop. The step is by default 1 or a day, towards stop.",
             sequence::sequence,
         )
+        .only_in(Dialect::Spark)
         .example("sequence(1, 7, 3)", "[1,4,7]"),
         Function::scalar("size(collection)", "The number of elements or entries, or -1 for NULL.", |call| {
             access::size(call, Some(-1))
@@ -174,6 +189,7 @@ pub fn functions() -> Vec<Function> {
             "Some elements, from a position from 1, or from -1 at the end.",
             |call| reshape::slice(call, 1),
         )
+        .only_in(Dialect::Spark)
         .example("slice(array(1, 2, 3), 2, 2)", "[2,3]"),
         Function::scalar(
             "sort_array(array[, ascending])",

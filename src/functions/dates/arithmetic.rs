@@ -5,7 +5,7 @@ use super::pattern::{Pattern, WEEKDAYS};
 use super::unit::{UNITS, Unit, weekday};
 use crate::error::{Error, Result};
 use crate::functions::adapters::{Compiled, Date, Timestamp, value, write};
-use crate::functions::{Call, Function, Scalar};
+use crate::functions::{Call, Dialect, Function, Scalar};
 use crate::types::Type;
 use crate::types::calendar::{
     self, NANOS_PER_SECOND, SECONDS_PER_DAY, civil_from_days, days_from_civil, days_in_month, midnight, split_days,
@@ -62,11 +62,13 @@ pub fn functions() -> Vec<Function> {
             let unit = constant_unit(call)?;
             dated(call, value(move |_: &str, n: i64, Timestamp(nanos): Timestamp| unit.add(nanos, n).map(Timestamp)))
         })
+        .only_in(Dialect::Spark)
         .example("timestampadd(hour, 30, '2024-02-28')", "2024-02-29 06:00:00"),
         Function::scalar("timestampdiff(unit, start, end)", "The whole units from start to end.", |call| {
             let unit = constant_unit(call)?;
             dated(call, value(move |_: &str, start: Timestamp, end: Timestamp| unit.between(start.0, end.0)))
         })
+        .only_in(Dialect::Spark)
         .example("timestampdiff(day, '2024-01-01 10:00:00', '2024-01-03 09:00:00')", "1"),
     ]
 }

@@ -6,7 +6,7 @@ use super::arguments::{checked_date, dated};
 use super::pattern::{Pattern, Rules};
 use crate::error::Result;
 use crate::functions::adapters::{Compiled, Date, Timestamp, value, write};
-use crate::functions::{Call, Context, Function, Scalar, Typed};
+use crate::functions::{Call, Context, Dialect, Function, Scalar, Typed};
 use crate::types::calendar::{NANOS_PER_SECOND, checked_timestamp, split_days, split_seconds};
 use crate::types::{Type, Zone, parse};
 
@@ -28,7 +28,7 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("current_timezone()", "The session's zone: `hive.local.time.zone`, or else `TZ`.", |call| {
             constant(call, Typed::string(call.context.time_zone.to_string()))
         })
-        .example("from_utc_timestamp(0, current_timezone()) = from_unixtime(0)", "true"),
+        .only_in(Dialect::Spark).example("from_utc_timestamp(0, current_timezone()) = from_unixtime(0)", "true"),
         Function::scalar("date_format(t, pattern)", "The date or timestamp in a pattern of Java's `SimpleDateFormat`.", |call| {
             let (mut pattern, zone) = (Compiled::new(call, 1, |text| Ok(Pattern::new(text).ok()))?, call.context.time_zone);
             let format = move |out: &mut String, Timestamp(nanos): Timestamp, text: &str| {
@@ -38,7 +38,7 @@ pub fn functions() -> Vec<Function> {
         })
         .example("date_format('2024-02-29', 'yyyy年M月d日 EEE')", "2024年2月29日 Thu"),
         Function::scalar("date_from_unix_date(days)", "The date some days after 1970-01-01.", |_| Ok(value(checked_date)))
-            .example("date_from_unix_date(31)", "1970-02-01"),
+            .only_in(Dialect::Spark).example("date_from_unix_date(31)", "1970-02-01"),
         Function::scalar("from_unixtime(seconds[, pattern])", "Seconds since 1970 as text, in the session's zone.", |call| {
             let (mut pattern, zone) = (Compiled::new(call, 1, Pattern::new)?, call.context.time_zone);
             write(move |out: &mut String, seconds: i64, text: &str| Ok(pattern.get(text)?.write_instant(seconds, zone, out)))
@@ -52,11 +52,11 @@ pub fn functions() -> Vec<Function> {
         )
         .example("from_utc_timestamp('2024-02-29 20:00:00', 'Asia/Shanghai')", "2024-03-01 04:00:00"),
         Function::scalar("timestamp_micros(n)", "The timestamp n microseconds after 1970 began.", |call| from_count(call, 6))
-            .example("unix_micros(timestamp_micros(7))", "7"),
+            .only_in(Dialect::Spark).example("unix_micros(timestamp_micros(7))", "7"),
         Function::scalar("timestamp_millis(n)", "The timestamp n milliseconds after 1970 began.", |call| from_count(call, 3))
-            .example("year(timestamp_millis(1718452800000))", "2024"),
+            .only_in(Dialect::Spark).example("year(timestamp_millis(1718452800000))", "2024"),
         Function::scalar("timestamp_seconds(n)", "The timestamp n seconds after 1970 began.", |call| from_count(call, 0))
-            .example("year(timestamp_seconds(1718452800))", "2024"),
+            .only_in(Dialect::Spark).example("year(timestamp_seconds(1718452800))", "2024"),
         Function::scalar("to_date(t[, pattern])", "The date of a timestamp, or of a text in a pattern.", |call| {
             match call.arity(1..=2)? {
                 1 => dated(call, value(|date: Date| date)),
@@ -66,7 +66,7 @@ pub fn functions() -> Vec<Function> {
         .example("to_date('2024-02-29 10:00:00'), to_date('20240229', 'yyyyMMdd')", "2024-02-29\t2024-02-29"),
         Function::scalar("to_timestamp(s[, pattern])", "The timestamp that the whole text stands for, or NULL.", to_timestamp)
             .alias("try_to_timestamp")
-            .example("to_timestamp('29/02/2024 10:00', 'dd/MM/yyyy HH:mm')", "2024-02-29 10:00:00"),
+            .only_in(Dialect::Spark).example("to_timestamp('29/02/2024 10:00', 'dd/MM/yyyy HH:mm')", "2024-02-29 10:00:00"),
         Function::scalar(
             "to_unix_timestamp(t[, pattern])",
             "The seconds since 1970 of a time in the session's zone. Text must start in the pattern, by default `yyyy-MM-dd HH:mm:ss`.",
@@ -78,13 +78,13 @@ pub fn functions() -> Vec<Function> {
         })
         .example("to_utc_timestamp('2024-03-01 04:00:00', 'GMT+8')", "2024-02-29 20:00:00"),
         Function::scalar("unix_date(date)", "The days since 1970-01-01.", |call| dated(call, value(|Date(days): Date| days)))
-            .example("unix_date(date '1970-02-01')", "31"),
+            .only_in(Dialect::Spark).example("unix_date(date '1970-02-01')", "31"),
         Function::scalar("unix_micros(t)", "The microseconds since 1970 began.", |call| to_count(call, 1_000_000))
-            .example("unix_micros(timestamp_seconds(1.5))", "1500000"),
+            .only_in(Dialect::Spark).example("unix_micros(timestamp_seconds(1.5))", "1500000"),
         Function::scalar("unix_millis(t)", "The milliseconds since 1970 began.", |call| to_count(call, 1000))
-            .example("unix_millis(timestamp_seconds(1.5))", "1500"),
+            .only_in(Dialect::Spark).example("unix_millis(timestamp_seconds(1.5))", "1500"),
         Function::scalar("unix_seconds(t)", "The whole seconds since 1970 began.", |call| to_count(call, 1))
-            .example("unix_seconds(timestamp_seconds(1.5))", "1"),
+            .only_in(Dialect::Spark).example("unix_seconds(timestamp_seconds(1.5))", "1"),
         Function::scalar(
             "unix_timestamp([t[, pattern]])",
             "As `to_unix_timestamp`. With no argument, when the statement started.",

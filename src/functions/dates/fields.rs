@@ -4,7 +4,7 @@ use super::arguments::{checked_date, dated, timestamp};
 use super::unit::{day_of_year, weekday};
 use crate::error::{Error, Result};
 use crate::functions::adapters::{Batch, Date, Timestamp, value};
-use crate::functions::{Call, Function, Scalar};
+use crate::functions::{Call, Dialect, Function, Scalar};
 use crate::types::Type;
 use crate::types::calendar::{NANOS_PER_SECOND, civil_from_days, days_from_civil, days_in_month, midnight, split_days};
 
@@ -14,6 +14,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::scalar("date_part(field, t)", "The field that a constant such as 'year' or 'dow' names.", date_part)
             .alias("datepart")
+            .only_in(Dialect::Spark)
             .example("date_part('month', '2024-02-29')", "2"),
         Function::scalar("day(date)", "The day of the month, or the days of an interval.", day)
             .alias("dayofmonth")
@@ -21,18 +22,21 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("dayofweek(date)", "The day of the week, from 1 for Sunday.", dayofweek)
             .example("dayofweek('2024-02-29')", "5"),
         Function::scalar("dayofyear(date)", "The day of the year, from 1.", dayofyear)
+            .only_in(Dialect::Spark)
             .example("dayofyear('2024-03-01')", "61"),
         Function::scalar("hour(t)", "The hour of the day, or the hours of an interval.", hour)
             .example("hour('2024-02-29 13:14:15')", "13"),
         Function::scalar("make_date(year, month, day)", "The date, or NULL if there is no such day.", |_| {
             Ok(value(make_date))
         })
+        .only_in(Dialect::Spark)
         .example("make_date(2024, 2, 29)", "2024-02-29"),
         Function::scalar(
             "make_timestamp(year, month, day, hour, minute, second)",
             "The timestamp, or NULL if there is no such time.",
             |_| Ok(make_timestamp()),
         )
+        .only_in(Dialect::Spark)
         .example("make_timestamp(2024, 2, 29, 13, 14, 15.5)", "2024-02-29 13:14:15.5"),
         Function::scalar("minute(t)", "The minute of the hour, or the minutes of an interval.", minute)
             .example("minute('2024-02-29 13:14:15')", "14"),
@@ -43,6 +47,7 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("second(t)", "The whole seconds of the minute, or of an interval.", second)
             .example("second('2024-02-29 13:14:15')", "15"),
         Function::scalar("weekday(date)", "The day of the week, from 0 for Monday.", |call| of_date(call, weekday))
+            .only_in(Dialect::Spark)
             .example("weekday('2024-02-29')", "3"),
         Function::scalar(
             "weekofyear(date)",

@@ -7,7 +7,7 @@ use super::arguments::dated;
 use super::unit::{UNITS, Unit};
 use crate::error::Result;
 use crate::functions::adapters::{Compiled, Date, Timestamp, value, write};
-use crate::functions::{Call, Function, Scalar};
+use crate::functions::{Call, Dialect, Function, Scalar};
 use crate::types::Type;
 use crate::types::calendar::{midnight, split_days};
 use crate::types::decimal::pow10;
@@ -39,7 +39,7 @@ pub fn functions() -> Vec<Function> {
             let floor = move |name: &str, t: Timestamp| Ok(unit.get(name)?.map(|unit| Timestamp(unit.floor(t.0))));
             dated(call, value(floor))
         })
-        .example("date_trunc('month', '2024-02-29 10:00:00')", "2024-02-01 00:00:00"),
+        .only_in(Dialect::Spark).example("date_trunc('month', '2024-02-29 10:00:00')", "2024-02-01 00:00:00"),
         Function::scalar(
             "trunc(x, unit)",
             "The first day of a date's 'MM', 'Q' or 'YYYY', as text. Or a number cut to some decimals, by default none.",

@@ -9,8 +9,8 @@ use arrow::array::{ArrayBuilder, ArrayRef, StringViewBuilder};
 
 use self::path::Path;
 use self::walk::{each_element, each_member, forgiving, write_text};
-use super::Function;
 use super::adapters::{Batch, Compiled, Pieces, range_of, value, write};
+use super::{Dialect, Function};
 use crate::error::Result;
 
 pub fn functions() -> Vec<Function> {
@@ -20,6 +20,7 @@ pub fn functions() -> Vec<Function> {
             "The JSON as a value of a type such as 'array<int>' or 'id int, name string'. What does not fit is NULL.",
             decode::from_json,
         )
+        .only_in(Dialect::Spark)
         .example(r#"from_json('{"a":[1,2]}', 'a array<int>').a[1]"#, "2"),
         Function::scalar(
             "get_json_object(json, path)",
@@ -40,6 +41,7 @@ pub fn functions() -> Vec<Function> {
                 })
             }))
         })
+        .only_in(Dialect::Spark)
         .example("json_array_length('[1,[2,3]]')", "2"),
         Function::scalar("json_object_keys(json)", "The keys, or NULL if the JSON is no object.", |_| {
             Ok(write(|out: &mut Pieces, json: &str| {
@@ -50,12 +52,14 @@ pub fn functions() -> Vec<Function> {
                 keys.map(|keys| keys.iter().for_each(|key| out.push(key)))
             }))
         })
+        .only_in(Dialect::Spark)
         .example(r#"json_object_keys('{"a":1,"b":2}')"#, r#"["a","b"]"#),
         Function::scalar(
             "to_json(x)",
             "An array, a map or a struct as JSON. Fields that are NULL are left out.",
             encode::to_json,
         )
+        .only_in(Dialect::Spark)
         .example("to_json(named_struct('a', 1, 'b', array('x')))", r#"{"a":1,"b":["x"]}"#),
     ]
 }

@@ -7,7 +7,7 @@ mod split;
 use self::like::Like;
 use self::matches::{checked_group, each_match};
 use super::adapters::{Compiled, Pieces, value, write};
-use super::{Call, Function, Scalar};
+use super::{Call, Dialect, Function, Scalar};
 use crate::error::Result;
 use crate::types::java_regex::{Groups, Regex};
 
@@ -15,6 +15,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::scalar("s ILIKE pattern", "As `LIKE`, ignoring case.", |call| like(call, Like::ignoring_case))
             .named("ilike")
+            .only_in(Dialect::Spark)
             .example("'Hive' ilike 'h%'", "true"),
         Function::scalar(
             "s LIKE pattern",
@@ -31,6 +32,7 @@ pub fn functions() -> Vec<Function> {
                     .map(|()| count)
             }))
         })
+        .only_in(Dialect::Spark)
         .example(r"regexp_count('a1b22', '\\d+')", "2"),
         Function::scalar(
             "regexp_extract(s, pattern[, group])",
@@ -67,6 +69,7 @@ pub fn functions() -> Vec<Function> {
                 .optional(call, 1)
             },
         )
+        .only_in(Dialect::Spark)
         .example(r"regexp_extract_all('a1b22', '(\\d+)')", r#"["1","22"]"#),
         Function::scalar("regexp_instr(s, pattern)", "The position of the first match, or 0.", |call| {
             let mut regex = Compiled::new(call, 1, Regex::new)?;
@@ -74,6 +77,7 @@ pub fn functions() -> Vec<Function> {
                 Ok(regex.get(pattern)?.find_at(s, 0)?.map_or(0, |found| s[..found.start].chars().count() as i32 + 1))
             }))
         })
+        .only_in(Dialect::Spark)
         .example(r"regexp_instr('ab12', '\\d')", "3"),
         Function::scalar(
             "regexp_replace(s, pattern, replacement)",
@@ -96,6 +100,7 @@ pub fn functions() -> Vec<Function> {
                 }))
             },
         )
+        .only_in(Dialect::Spark)
         .example(r"regexp_substr('ab12', '\\d+')", "12"),
         Function::scalar("s RLIKE pattern", "Whether the regular expression matches anywhere in the text.", |call| {
             let mut regex = Compiled::new(call, 1, Regex::new)?;

@@ -8,7 +8,7 @@ mod search;
 mod words;
 
 use super::adapters::{range_of, value, write};
-use super::{Call, Function, Scalar};
+use super::{Call, Dialect, Function, Scalar};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -21,6 +21,7 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("bit_length(s)", "The number of bits in the text or binary value.", |call| {
             Ok(value(|s: &[u8]| i32::try_from(s.len() * 8).ok()).taking_text_as_bytes(call))
         })
+        .only_in(Dialect::Spark)
         .example("bit_length('省')", "24"),
         Function::scalar("char_length(s)", "The number of characters.", |_| Ok(value(chars::length)))
             .alias("character_length")
@@ -45,12 +46,14 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("contains(s, part)", "Whether the text has the part in it.", |_| {
             Ok(value(|s: &str, part: &str| s.contains(part)))
         })
+        .only_in(Dialect::Spark)
         .example("contains('hivelite', 'veli')", "true"),
         Function::scalar("elt(n, a, ...)", "The nth of the values, as a string.", join::elt)
             .example("elt(2, 'low', 'high')", "high"),
         Function::scalar("endswith(s, end)", "Whether the text ends with the other.", |_| {
             Ok(value(|s: &str, end: &str| s.ends_with(end)))
         })
+        .only_in(Dialect::Spark)
         .example("endswith('a.csv', '.csv')", "true"),
         Function::scalar("field(x, a, ...)", "The position of x among values of its own type, or 0.", search::field)
             .example("field('b', 'a', 'b')", "2"),
@@ -69,6 +72,7 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("left(s, n)", "The first n characters.", |_| {
             Ok(value(|s: &str, n: i32| chars::substring(s, 1, n)))
         })
+        .only_in(Dialect::Spark)
         .example("left('hive', 2)", "hi"),
         Function::scalar("length(s)", "The number of characters, or of bytes in a binary value.", |call| {
             Ok(if *call.ty(0)? == Type::Binary { octet_length(call) } else { value(chars::length) })
@@ -107,6 +111,7 @@ pub fn functions() -> Vec<Function> {
             "The text with a stretch replaced, by default one as long as the replacement.",
             |call| write(edit::overlay).optional(call, -1),
         )
+        .only_in(Dialect::Spark)
         .example("overlay('2024-01-31', '02', 6)", "2024-02-31"),
         Function::scalar("printf(format, ...)", "The values in a format of Java's `String.format`.", printf::bind)
             .alias("format_string")
@@ -131,6 +136,7 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("right(s, n)", "The last n characters.", |_| {
             Ok(value(|s: &str, n: i32| chars::offset_from_end(s, n.max(0) as usize).unwrap_or(0)..s.len()))
         })
+        .only_in(Dialect::Spark)
         .example("right('hive', 2)", "ve"),
         Function::scalar("rpad(s, length[, pad])", "The text cut to a length, or padded to it on the right.", |call| {
             write(|out: &mut String, s: &str, length: i32, pad: &str| edit::pad(out, [s, ""], length, pad))
@@ -162,10 +168,12 @@ pub fn functions() -> Vec<Function> {
             "The nth part between plain separators, counted from the end if n is negative.",
             |_| Ok(value(search::split_part)),
         )
+        .only_in(Dialect::Spark)
         .example("split_part('a,b,c', ',', -1)", "c"),
         Function::scalar("startswith(s, start)", "Whether the text starts with the other.", |_| {
             Ok(value(|s: &str, start: &str| s.starts_with(start)))
         })
+        .only_in(Dialect::Spark)
         .example("startswith('hivelite', 'hive')", "true"),
         Function::scalar(
             "substr(s, start[, length])",
@@ -176,6 +184,7 @@ pub fn functions() -> Vec<Function> {
             },
         )
         .alias("substring")
+        .alias("mid")
         .example("substr('2024-01-31', 1, 7)", "2024-01"),
         Function::scalar(
             "substring_index(s, separator, n)",
