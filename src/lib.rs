@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod execution;
+pub mod formats;
 pub mod functions;
 pub mod output;
 pub mod settings;

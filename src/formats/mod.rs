@@ -1,0 +1,28 @@
+//! The files of a table: how they are read into Arrow, kept in memory, and written.
+//!
+//! A [`Storage`] is what `CREATE TABLE` says, and a [`Format`] is what that means. A [`DataFile`] is one immutable
+//! file. The [`ColumnCache`] opens it under a [`Layout`], which cuts it into pieces that decode independently, and
+//! keeps the decoded columns for as long as its budget allows.
+
+mod cache;
+mod conform;
+mod data_file;
+mod findings;
+mod format;
+mod held;
+mod input;
+mod reading;
+mod rows;
+mod signature;
+mod storage;
+mod text;
+mod writer;
+
+pub use cache::{ColumnCache, ScanId};
+pub use conform::{FieldMatch, conform};
+pub use data_file::{DataFile, Origin};
+pub use format::{Format, Layout};
+pub use reading::{Batch, Batches};
+pub use rows::RowsWriter;
+pub use storage::{Storage, StoredAs};
+pub use writer::FileWriter;

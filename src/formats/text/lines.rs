@@ -1,0 +1,106 @@
+//! Finds line ends in a file without reading all of it. A line ends at LF, CR or CRLF.
+
+use std::ops::Range;
+
+use memchr::{memchr2, memchr2_iter, memrchr2};
+
+use crate::error::{Error, Result};
+use crate::formats::input::Input;
+
+/// Keeps every offset within a piece far below 2^32, even after a change of encoding.
+pub const LONGEST_LINE: u64 = 256 << 20;
+
+const FIRST_PROBE: u64 = 4 << 10;
+
+pub fn too_long() -> Error {
+    Error::limit(format!("a line is longer than the limit of {} MB", LONGEST_LINE >> 20))
+}
+
+/// The start of the line after the one that holds the byte at `offset`, or the end of the file.
+pub fn next_start(input: &Input, offset: u64) -> Result<u64> {
+    let (mut at, mut probe) = (offset, FIRST_PROBE);
+    while at < input.size() {
+        let bytes = input.read(at..at + probe + 1)?;
+        if let Some(found) = memchr2(b'\n', b'\r', &bytes[..bytes.len().min(probe as usize)]) {
+            return Ok(at + (found + terminator_length(&bytes[found..])) as u64);
+        }
+        if at + probe - offset > LONGEST_LINE {
+            return Err(too_long());
+        }
+        (at, probe) = (at + probe, (probe * 2).min(1 << 20));
+    }
+    Ok(input.size())
+}
+
+/// The start of the last line of `text`.
+pub fn last_start(input: &Input, text: Range<u64>) -> Result<u64> {
+    let tail = input.read(text.end.saturating_sub(2).max(text.start)..text.end)?;
+    let terminator = if tail.ends_with(b"\r\n") { 2 } else { u64::from(matches!(tail.last(), Some(b'\n' | b'\r'))) };
+    let mut end = text.end - terminator;
+    while end > text.start {
+        let start = end.saturating_sub(FIRST_PROBE).max(text.start);
+        if let Some(found) = memrchr2(b'\n', b'\r', &input.read(start..end)?) {
+            return Ok(start + found as u64 + 1);
+        }
+        end = start;
+    }
+    Ok(text.start)
+}
+
+/// Cuts `text` at line starts, about every `piece_size` bytes. The first cut is its start and the last its end.
+pub fn cuts(input: &Input, text: Range<u64>, piece_size: u64) -> Result<Vec<u64>> {
+    let mut cuts = vec![text.start];
+    let mut at = text.start;
+    while at < text.end {
+        at = if at + piece_size < text.end { next_start(input, at + piece_size - 1)?.min(text.end) } else { text.end };
+        cuts.push(at);
+    }
+    Ok(cuts)
+}
+
+/// How many lines lie before the line that starts at `offset`.
+pub fn count_before(input: &Input, offset: u64) -> Result<usize> {
+    cuts(input, 0..offset, 4 << 20)?.windows(2).map(|cut| Ok(count_ends(&input.read(cut[0]..cut[1])?))).sum()
+}
+
+pub fn count_ends(text: &[u8]) -> usize {
+    memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count()
+}
+
+/// The end of the line that holds the byte at `offset`, and the start of the next.
+#[inline]
+pub fn end_of_line(text: &[u8], offset: usize) -> (usize, usize) {
+    match memchr2(b'\n', b'\r', &text[offset..]) {
+        Some(found) => (offset + found, offset + found + terminator_length(&text[offset + found..])),
+        None => (text.len(), text.len()),
+    }
+}
+
+#[inline]
+pub fn terminator_length(from_terminator: &[u8]) -> usize {
+    1 + usize::from(from_terminator.starts_with(b"\r\n"))
+}
+
+/// A place in some text, and the lines before it.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub offset: usize,
+    pub line: u32,
+}
+
+impl Position {
+    /// Moves past a line, and gives where it starts, what it holds, and its number.
+    #[inline]
+    pub fn next_line<'a>(&mut self, text: &'a [u8]) -> Option<(usize, &'a [u8], u32)> {
+        let Position { offset, line } = *self;
+        let (end, next) = (offset < text.len()).then(|| end_of_line(text, offset))?;
+        *self = Position { offset: next, line: line + 1 };
+        Some((offset, &text[offset..end], line))
+    }
+}
+
+/// The lines of `text`, without their ends.
+pub fn each(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut position = Position::default();
+    std::iter::from_fn(move || Some(position.next_line(text)?.1))
+}

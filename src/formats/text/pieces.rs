@@ -1,0 +1,314 @@
+//! Opens a text file as pieces, and decodes them.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use arrow::buffer::Buffer;
+use encoding_rs::Encoding;
+use rayon::prelude::*;
+
+use super::columns::{Column, Context};
+use super::fault::Fault;
+use super::options::{Delimited, Syntax, TextFormat};
+use super::records::{Records, Splitter};
+use super::shape::Shape;
+use super::strings::Source;
+use super::unpack::{Unpacked, unpack, unpack_written};
+use super::{charset, json, lines, survey};
+use crate::error::{Error, Result};
+use crate::formats::cache::ColumnCache;
+use crate::formats::data_file::Origin;
+use crate::formats::findings::{Finding, Findings};
+use crate::formats::input::Input;
+use crate::formats::reading::{Batch, Batches, Pieces};
+use crate::types::{Field, Type};
+
+/// A piece is one batch. It aims a little below the rows at which DataFusion would cut it in two.
+const PIECE_ROWS: u64 = 15_500;
+const PIECE_SIZES: Range<u64> = 16 << 10..2 << 20;
+
+pub struct TextFile {
+    pub(super) input: Input,
+    pub(super) format: Arc<TextFormat>,
+    pub(super) columns: Vec<Field>,
+    pub(super) encoding: &'static Encoding,
+    pub(super) careful: bool,
+    is_written: bool,
+    pub(super) shape: Shape,
+    /// What was skipped before the first piece and after the last.
+    pub(super) skipped: Findings,
+    /// Where each piece starts, and then where the last one ends.
+    cuts: Vec<u64>,
+    /// The length of a line, on average.
+    line_size: u64,
+    /// Whether every cell of a piece has been found fit for its column.
+    is_checked: Vec<AtomicBool>,
+}
+
+pub fn open(
+    input: Input,
+    origin: Origin,
+    format: &Arc<TextFormat>,
+    columns: &[Field],
+    cache: &ColumnCache,
+) -> Result<Box<dyn Pieces>> {
+    let piece_size = |line_size: u64| (line_size * PIECE_ROWS).clamp(PIECE_SIZES.start, PIECE_SIZES.end);
+    Ok(Box::new(TextFile::open(input, origin, format, columns, cache, piece_size)?))
+}
+
+impl TextFile {
+    pub(super) fn open(
+        input: Input,
+        origin: Origin,
+        format: &Arc<TextFormat>,
+        columns: &[Field],
+        cache: &ColumnCache,
+        piece_size: impl Fn(u64) -> u64,
+    ) -> Result<Self> {
+        if let Syntax::Regex(pattern) = &format.syntax
+            && pattern.regex.group_count() != columns.len()
+        {
+            let groups = pattern.regex.group_count();
+            return Err(Error::data(format!(
+                "'input.regex' has {groups} groups, and the table {} columns",
+                columns.len()
+            )));
+        }
+        let is_written = origin == Origin::Written;
+        let careful = !format.exact && !is_written;
+        let Unpacked { input, encoding, start, had_mark } = match is_written {
+            true => unpack_written(input, format.encoding),
+            false => unpack(input, format.encoding, careful, cache)?,
+        };
+        let mut file = Self {
+            input,
+            format: format.clone(),
+            columns: columns.to_vec(),
+            encoding,
+            careful,
+            is_written,
+            shape: Shape::new(columns),
+            skipped: Findings::default(),
+            cuts: Vec::new(),
+            line_size: 1,
+            is_checked: Vec::new(),
+        };
+        file.skipped.add(Finding::ByteOrderMark, usize::from(careful && had_mark));
+        let rows = survey::find_rows(&mut file, start)?;
+        let sample = file.input.read(rows.start..rows.end.min(rows.start + (256 << 10)))?;
+        file.line_size = (sample.len() / lines::count_ends(&sample).max(1)).max(1) as u64;
+        file.cuts = lines::cuts(&file.input, rows.clone(), piece_size(file.line_size))?;
+        // Even a file with no rows has a piece, which reports what was skipped.
+        file.cuts.extend(rows.is_empty().then_some(rows.end));
+        if careful && let Syntax::Csv(csv) = &format.syntax {
+            file.cuts = file.cuts_outside_quotes(csv.quote)?;
+        }
+        file.is_checked = file.cuts.iter().map(|_| AtomicBool::new(!careful)).collect();
+        Ok(file)
+    }
+
+    /// A cut may have fallen inside a value of several lines. Each piece is tried on the guess that its own start is
+    /// sound, which holds unless the piece before it ends inside quotes.
+    fn cuts_outside_quotes(&self, quote: u8) -> Result<Vec<u64>> {
+        let ends_in_quotes = |range: Range<u64>| -> Result<bool> {
+            let source = self.source(range)?;
+            let mut splitter = self.splitter(&source);
+            let has_quotes = memchr::memchr(quote, &source.text).is_some();
+            while has_quotes && !splitter.is_done() {
+                if let Err(fault) = splitter.next_block() {
+                    return Ok(fault.is_unclosed);
+                }
+            }
+            Ok(false)
+        };
+        let (cuts, last) = (&self.cuts, self.cuts.len() - 1);
+        let is_open: Vec<bool> =
+            cuts[..last].par_windows(2).map(|cut| ends_in_quotes(cut[0]..cut[1])).collect::<Result<_>>()?;
+        let (mut sound, mut start) = (vec![cuts[0]], 0);
+        while start < last {
+            let mut pieces = 1;
+            while start + pieces < last
+                && if pieces == 1 { is_open[start] } else { ends_in_quotes(cuts[start]..cuts[start + pieces])? }
+            {
+                // Past the longest line the cut stays, and the piece is refused for its open quote.
+                if cuts[start + pieces] - cuts[start] > lines::LONGEST_LINE / 2 {
+                    break;
+                }
+                pieces *= 2;
+            }
+            start = last.min(start + pieces);
+            sound.push(cuts[start]);
+        }
+        Ok(sound)
+    }
+
+    /// The bytes in `range` as UTF-8, as far as they are text.
+    pub(super) fn source(&self, range: Range<u64>) -> Result<Source> {
+        let is_resident = self.input.is_resident();
+        let bytes = self.input.read(range)?;
+        let address = bytes.as_ptr();
+        let text = charset::to_utf8(bytes, self.encoding);
+        Ok(Source { is_shared: is_resident && text.as_ptr() == address, text: Buffer::from(text) })
+    }
+
+    pub(super) fn splitter<'a>(&'a self, source: &'a Source) -> Splitter<'a> {
+        Splitter::new(&source.text, &self.format.syntax, !self.careful && !self.is_written)
+    }
+
+    fn context(&self, source: &Source) -> Context<'_> {
+        let mut context = Context {
+            null: None,
+            has_null_strings: self.is_written || !matches!(self.format.syntax, Syntax::Csv(_)),
+            escape: None,
+            separators: &[],
+            careful: self.careful,
+            short_booleans: false,
+            is_utf8: simdutf8::basic::from_utf8(&source.text).is_ok(),
+            findings: Findings::default(),
+        };
+        if let Syntax::Delimited(delimited) = &self.format.syntax {
+            context.null = Some(delimited.null.as_bytes());
+            context.escape = delimited.escape.filter(|escape| memchr::memchr(*escape, &source.text).is_some());
+            context.separators = &delimited.separators[1..];
+            context.short_booleans = delimited.short_booleans;
+            // A separator that is not text itself may cut a character in two.
+            context.is_utf8 &= delimited.separators.iter().all(|separator| str::from_utf8(separator).is_ok());
+        }
+        context
+    }
+
+    /// Decodes `wanted` from `source`. With `checks_all`, the other cells must suit their columns too.
+    pub(super) fn decode_text(
+        &self,
+        source: &Source,
+        wanted: &[usize],
+        checks_all: bool,
+    ) -> Result<Result<Batch>, Fault> {
+        let mut context = self.context(source);
+        let capacity = (source.text.len() as u64 / self.line_size) as usize * 33 / 32 + 1;
+        let mut is_built: Vec<bool> =
+            (self.columns.iter()).map(|field| checks_all && (field.ty != Type::String || !context.is_utf8)).collect();
+        wanted.iter().for_each(|&column| is_built[column] = true);
+        let new_column = |(field, is_built): (&Field, bool)| is_built.then(|| Column::new(&field.ty, capacity, source));
+        let mut columns: Vec<_> = self.columns.iter().zip(is_built).map(new_column).collect();
+
+        let rows = match &self.format.syntax {
+            Syntax::Json(options) => self.decode_json(source, options, &mut columns, &mut context)?,
+            _ => self.decode_records(source, &mut columns, &mut context)?,
+        };
+        let arrays =
+            wanted.iter().filter_map(|&column| columns[column].take()).map(Column::finish).collect::<Result<_>>();
+        let borrowed = source.is_shared.then_some(source.text.as_ptr() as usize);
+        Ok(arrays.map(|columns| Batch { rows, columns, findings: context.findings, borrowed }))
+    }
+
+    fn decode_json(
+        &self,
+        source: &Source,
+        options: &super::options::Json,
+        columns: &mut [Option<Column>],
+        context: &mut Context,
+    ) -> Result<usize, Fault> {
+        let mut decoder = json::Decoder::new(options, &self.columns);
+        let mut rows = 0;
+        for (line, text) in (0..).zip(lines::each(&source.text)) {
+            if self.careful && text.trim_ascii().is_empty() {
+                context.findings.add(Finding::BlankLine, 1);
+                continue;
+            }
+            let text = match context.is_utf8 {
+                true => text.into(),
+                false if self.careful && str::from_utf8(text).is_err() => {
+                    return Err(Fault::of_encoding(line, text, self.encoding));
+                }
+                false => std::borrow::Cow::Owned(String::from_utf8_lossy(text).into_owned().into_bytes()),
+            };
+            decoder.push(&text, line, columns, context)?;
+            rows += 1;
+        }
+        Ok(rows)
+    }
+
+    fn decode_records(
+        &self,
+        source: &Source,
+        columns: &mut [Option<Column>],
+        context: &mut Context,
+    ) -> Result<usize, Fault> {
+        let mut splitter = self.splitter(source);
+        let mut rows = 0;
+        while !splitter.is_done() {
+            let split = splitter.next_block();
+            let records = &mut splitter.records;
+            if let Syntax::Delimited(Delimited { last_takes_rest: true, .. }) = self.format.syntax {
+                records.join_from(self.columns.len().saturating_sub(1));
+            }
+            let sifted = if self.careful { self.sift(source, records, context) } else { Ok(()) };
+            let flaws = columns.iter_mut().enumerate().filter_map(|(index, column)| {
+                let (row, flaw) = column.as_mut()?.extend(records, index, context).err()?;
+                Some(Fault::of_flaw(&flaw, records.list[row].line, index, self.encoding))
+            });
+            flaws.min_by_key(|fault| fault.line).map_or(Ok(()), Err).and(sifted).and(split)?;
+            rows += records.list.len();
+        }
+        Ok(rows)
+    }
+
+    fn sift(&self, source: &Source, records: &mut Records, context: &mut Context) -> Result<(), Fault> {
+        let Syntax::Regex(_) = self.format.syntax else {
+            return self.shape.sift(records, &self.format.syntax, &mut context.findings);
+        };
+        if !context.is_utf8 {
+            let malformed = (0..).zip(lines::each(&source.text)).find(|(_, text)| str::from_utf8(text).is_err());
+            malformed.map_or(Ok(()), |(line, text)| Err(Fault::of_encoding(line, text, self.encoding)))?;
+        }
+        for unmatched in records.list.iter().filter(|record| record.cells == 0) {
+            let text = records.line_at(unmatched);
+            if !text.trim_ascii().is_empty() {
+                let fix = "the pattern must match the whole of every line: widen 'input.regex'";
+                return Err(Fault::new(unmatched.line, "does not match the table's pattern", fix).showing(text));
+            }
+            context.findings.add(Finding::BlankLine, 1);
+        }
+        records.list.retain(|record| record.cells > 0);
+        Ok(())
+    }
+
+    /// `start` is where the text starts in which the fault was found.
+    pub(super) fn error(&self, mut fault: Fault, start: u64) -> Error {
+        if fault.line == 0
+            && self.cuts.first() == Some(&start)
+            && fault.value.as_ref().is_some_and(|value| !value.iter().any(u8::is_ascii_digit))
+        {
+            let lines = lines::count_before(&self.input, start).unwrap_or_default() + 1;
+            fault.fix +=
+                &format!(". If this line is a header, add TBLPROPERTIES ('skip.header.line.count' = '{lines}')");
+        }
+        lines::count_before(&self.input, start)
+            .map_or_else(|error| error, |lines| fault.into_error(lines, &self.columns))
+    }
+}
+
+impl Pieces for TextFile {
+    fn count(&self) -> usize {
+        self.cuts.len() - 1
+    }
+
+    fn estimated_rows(&self) -> usize {
+        ((self.cuts[self.count()] - self.cuts[0]) / self.line_size) as usize
+    }
+
+    fn decode(&self, piece: usize, columns: &[usize]) -> Result<Batches> {
+        let (start, end) = (self.cuts[piece], self.cuts[piece + 1]);
+        let is_checked = &self.is_checked[piece];
+        let decoded = self.decode_text(&self.source(start..end)?, columns, !is_checked.load(Relaxed));
+        let mut batch = decoded.map_err(|fault| self.error(fault, start))??;
+        if is_checked.swap(true, Relaxed) {
+            batch.findings = Findings::default();
+        } else if piece == 0 {
+            batch.findings.merge(&self.skipped);
+        }
+        Ok(Box::new(std::iter::once(Ok(batch))))
+    }
+}
