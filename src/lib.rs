@@ -1,5 +1,6 @@
 //! Apache Hive's SQL, with no JVM, Hadoop or server.
 
+pub mod columns;
 pub mod error;
 pub mod execution;
 pub mod formats;

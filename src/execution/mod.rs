@@ -1,7 +1,34 @@
 //! Runs logical plans.
+//!
+//! The [`Engine`] rewrites a plan with a few of DataFusion's rules, and turns it into operators. Scans, filters,
+//! projections and limits are DataFusion's. Windows, lateral views, aggregates, joins and sorts are our own, because
+//! they have to keep order, stay within the memory limit, and be fast. They share `buckets` for cutting an input
+//! down to the size of the cache and spilling it, and `columns` for the work inside a bucket.
+//!
+//! **Order.** The rows of any plan are its partitions, one after another. Scans, filters, projections, lateral views,
+//! unions and the streamed side of a join keep that order. Sorts are stable. A group or a window partition meets its
+//! rows in that order. None of this depends on the size of the input, the number of threads or the memory limit.
 
 pub mod generate;
 pub mod scan;
 pub mod window;
 
+mod aggregate;
 mod appended;
+mod buckets;
+mod cost;
+mod engine;
+mod interrupt;
+mod join;
+mod memory;
+mod operator;
+mod optimizer;
+mod plain;
+mod planner;
+mod run;
+mod sequence;
+mod sort;
+
+pub use cost::StepCost;
+pub use engine::{Batches, Engine};
+pub use interrupt::Interrupter;

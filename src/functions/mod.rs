@@ -7,6 +7,7 @@
 pub mod adapters;
 pub mod aggregates;
 mod call;
+mod collect;
 mod collections;
 mod conditionals;
 mod context;
@@ -31,6 +32,7 @@ mod window;
 mod xml;
 
 pub use call::Call;
+pub use collect::collect_distinct;
 pub use context::Context;
 pub use entry::{Aggregate, Binder, Dialect, Function, Generator, Scalar};
 pub use higher_order::{Lambda, LambdaCall};
@@ -59,6 +61,7 @@ fn families() -> Vec<(&'static str, Vec<Function>)> {
         ("The environment", environment::functions()),
         ("Table-generating functions", generators::functions()),
         ("Aggregates", aggregates::functions()),
+        ("Aggregates that collect", collect::functions()),
         ("Window functions", window::functions()),
     ]
 }

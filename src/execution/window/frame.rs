@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::functions::Typed;
 use crate::types::Type;
 
-pub(super) const NANOS_PER_DAY: i128 = 86_400_000_000_000;
+const NANOS_PER_DAY: i128 = 86_400_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Units {
@@ -72,6 +72,11 @@ impl Frame {
         let frame = Self { units, start, end, key };
         frame.distances()?;
         Ok(frame)
+    }
+
+    /// Whether it is a `RANGE` with an offset.
+    pub fn measures_key(&self) -> bool {
+        self.key.is_some()
     }
 
     pub(super) fn distances(&self) -> Result<[Bound<Distance>; 2]> {

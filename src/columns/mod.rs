@@ -1,0 +1,15 @@
+//! Kernels on Arrow columns of any type: comparing, grouping, ordering and splitting rows.
+//!
+//! Everything that compares rows does so through [`Key`], so grouping, joining and sorting agree on what is equal.
+
+mod block;
+mod grouper;
+mod key;
+mod order;
+mod split;
+
+pub use block::{Block, compact, passing, size_of};
+pub use grouper::{Grouper, Groups, NO_GROUP};
+pub use key::{Key, Values, hash_rows};
+pub use order::{Break, Order, SortColumn, SortKey};
+pub use split::split;

@@ -1,0 +1,79 @@
+//! The rewrites of a logical plan. Each runs once, in this order.
+
+use std::sync::{Arc, LazyLock};
+
+use datafusion::common::tree_node::Transformed;
+use datafusion::error::Result as FusionResult;
+use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
+use datafusion::logical_expr::{Expr, Filter, Limit, LogicalPlan};
+use datafusion::optimizer::common_subexpr_eliminate::CommonSubexprEliminate;
+use datafusion::optimizer::eliminate_filter::EliminateFilter;
+use datafusion::optimizer::eliminate_outer_join::EliminateOuterJoin;
+use datafusion::optimizer::extract_equijoin_predicate::ExtractEquijoinPredicate;
+use datafusion::optimizer::optimize_projections::OptimizeProjections;
+use datafusion::optimizer::push_down_filter::PushDownFilter;
+use datafusion::optimizer::push_down_limit::PushDownLimit;
+use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerContext, OptimizerRule};
+
+use crate::error::Result;
+
+static OPTIMIZER: LazyLock<(Optimizer, OptimizerContext)> = LazyLock::new(|| {
+    let rules: Vec<Arc<dyn OptimizerRule + Send + Sync>> = vec![
+        Arc::new(EliminateFilter::new()),
+        Arc::new(EliminateOuterJoin::new()),
+        Arc::new(ExtractEquijoinPredicate::new()),
+        Arc::new(Rewrite("fence_volatile_filters", fence_volatile_filter)),
+        Arc::new(PushDownFilter::new()),
+        Arc::new(Rewrite("remove_fences", remove_fence)),
+        Arc::new(PushDownLimit::new()),
+        Arc::new(CommonSubexprEliminate::new()),
+        Arc::new(OptimizeProjections::new()),
+    ];
+    (Optimizer::with_rules(rules), OptimizerContext::new().filter_null_keys(false).with_max_passes(1))
+});
+
+pub fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let (optimizer, context) = &*OPTIMIZER;
+    Ok(optimizer.optimize(plan, context, |_, _| {})?)
+}
+
+/// A rule that looks at one node at a time, from the leaves up.
+#[derive(Debug)]
+struct Rewrite(&'static str, fn(LogicalPlan) -> FusionResult<Transformed<LogicalPlan>>);
+
+impl OptimizerRule for Rewrite {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::BottomUp)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> FusionResult<Transformed<LogicalPlan>> {
+        self.1(plan)
+    }
+}
+
+/// `rand() < 0.1` must be drawn for each row where it is written, not below a join, lateral view or window.
+/// No filter moves through a limit, so one that limits nothing holds it there.
+fn fence_volatile_filter(plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {
+    let filter = match plan {
+        LogicalPlan::Filter(filter) if filter.predicate.is_volatile() => filter,
+        other => return Ok(Transformed::no(other)),
+    };
+    let filtered = |input: LogicalPlan, conditions: Vec<Expr>| match conjunction(conditions) {
+        Some(condition) => Filter::try_new(condition, Arc::new(input)).map(LogicalPlan::Filter),
+        None => Ok(input),
+    };
+    let (volatile, stable) = split_conjunction_owned(filter.predicate).into_iter().partition(Expr::is_volatile);
+    let input = Arc::new(filtered(Arc::unwrap_or_clone(filter.input), stable)?);
+    filtered(LogicalPlan::Limit(Limit { skip: None, fetch: None, input }), volatile).map(Transformed::yes)
+}
+
+fn remove_fence(plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {
+    Ok(match plan {
+        LogicalPlan::Limit(Limit { skip: None, fetch: None, input }) => Transformed::yes(Arc::unwrap_or_clone(input)),
+        other => Transformed::no(other),
+    })
+}

@@ -1,0 +1,49 @@
+//! Plans a lateral view.
+
+use std::sync::Arc;
+
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::{Expr, UserDefinedLogicalNodeCore};
+
+use super::inputs::Inputs;
+use super::{Planned, Planner, Wanted, operate, reading, select, wanted_in};
+use crate::error::Result;
+use crate::execution::generate::{Generate, Generated, Unroll};
+use crate::functions::KernelFunction;
+use crate::types::Type;
+
+/// A guess at the rows that one row becomes.
+const GROWTH: f64 = 4.0;
+
+impl Planner<'_> {
+    pub(super) fn generate(&mut self, generate: &Generate, wanted: &Wanted) -> Result<Planned> {
+        let generator = &generate.generator;
+        let input = self.plan(&generate.input, &reading(wanted, [&generator.rows.expr]))?;
+        let (mut inputs, passed) = Inputs::passing(&input, wanted)?;
+        let first = generate.input.schema().fields().len();
+        let mut added = wanted_in(generate.schema(), wanted);
+        added.retain(|&index| index >= first);
+        let generated = |index: &usize| match (index - first).checked_sub(generator.position.into()) {
+            None => Generated::Position,
+            Some(field) if generator.spread => Generated::Field(field),
+            Some(_) => Generated::Element,
+        };
+        let operator = Unroll {
+            columns: passed.fields().len(),
+            source: inputs.column(spaces_split(&generator.rows.expr).unwrap_or(&generator.rows.expr)),
+            generated: added.iter().map(generated).collect(),
+            outer: generator.outer,
+        };
+        let schema = Arc::new(passed.join(&*select(generate.schema(), added)?)?);
+        let exec = operate(operator, vec![self.project(&input, &inputs.exprs)?], &schema, input.partitions());
+        Ok(Planned { exec, schema, rows: input.rows * GROWTH, ..input })
+    }
+}
+
+/// The `n` of `split(space(n), ' ')`, which is how Hive users count.
+fn spaces_split(expr: &Expr) -> Option<&Expr> {
+    let (split, [spaces, separator]) = KernelFunction::of(expr)? else { return None };
+    let (space, [count]) = KernelFunction::of(spaces)? else { return None };
+    let on_blank = separator.as_literal().and_then(ScalarValue::try_as_str) == Some(Some(" "));
+    (split.name == "split" && space.name == "space" && space.params == [Type::Int] && on_blank).then_some(count)
+}
