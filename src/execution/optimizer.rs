@@ -15,6 +15,7 @@ use datafusion::optimizer::push_down_filter::PushDownFilter;
 use datafusion::optimizer::push_down_limit::PushDownLimit;
 use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerContext, OptimizerRule};
 
+use super::join_order::reorder;
 use crate::error::Result;
 
 static OPTIMIZER: LazyLock<(Optimizer, OptimizerContext)> = LazyLock::new(|| {
@@ -34,7 +35,7 @@ static OPTIMIZER: LazyLock<(Optimizer, OptimizerContext)> = LazyLock::new(|| {
 
 pub fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
     let (optimizer, context) = &*OPTIMIZER;
-    Ok(optimizer.optimize(plan, context, |_, _| {})?)
+    Ok(optimizer.optimize(reorder(plan)?.data, context, |_, _| {})?)
 }
 
 /// A rule that looks at one node at a time, from the leaves up.
