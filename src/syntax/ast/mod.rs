@@ -1,12 +1,16 @@
 //! The syntax tree. Whatever an error can point at has a span.
 
+mod definition;
 mod expr;
 mod query;
 mod relation;
+mod statement;
 
+pub use definition::*;
 pub use expr::*;
 pub use query::*;
 pub use relation::*;
+pub use statement::*;
 
 use crate::error::Span;
 

@@ -211,6 +211,11 @@ impl<'a> Parser<'a> {
         self.tokens[..self.position].last().map_or(start, |last| start.to(last.span))
     }
 
+    /// The last token passed.
+    pub fn last_span(&self) -> Span {
+        self.tokens[..self.position].last().map(|last| last.span).unwrap_or_default()
+    }
+
     pub fn source(&self, span: Span) -> &'a str {
         &self.text[span.range()]
     }

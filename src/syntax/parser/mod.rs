@@ -1,6 +1,8 @@
 //! HiveQL's grammar, by recursive descent. One file for each family of productions.
 
+mod alter;
 mod call;
+mod create;
 mod cursor;
 mod expr;
 mod literal;
@@ -8,13 +10,19 @@ mod query;
 mod relation;
 mod row_format;
 mod select;
+mod statement;
 mod types;
+mod write;
 
 pub use cursor::{MAX_DEPTH, Parser, is_reserved};
 
-use super::ast::Query;
+use super::ast::{Query, Statement};
 use crate::error::Result;
 use crate::types::Type;
+
+pub fn parse_statement(text: &str) -> Result<Statement> {
+    Parser::whole(text, Parser::statement)
+}
 
 pub fn parse_query(text: &str) -> Result<Query> {
     Parser::whole(text, Parser::query)

@@ -85,7 +85,7 @@ impl Parser<'_> {
         self.list(|p| if p.at("(") { p.parenthesized_list(Self::expr) } else { Ok(vec![p.expr()?]) })
     }
 
-    fn rest_of_query(&mut self, mut query: Query, start: Span) -> Result<Query> {
+    pub(super) fn rest_of_query(&mut self, mut query: Query, start: Span) -> Result<Query> {
         let mut operands = Vec::new();
         while let Some(operator) = self.set_operator() {
             operands.push((operator, self.query_operand()?));

@@ -1,0 +1,77 @@
+//! A table as a scan needs it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, StringViewArray};
+use datafusion::common::ScalarValue;
+
+use super::folder::{self, Listed, Origin};
+use super::{Catalog, DEFAULT_PARTITION, Partition, Table, swap};
+use crate::error::Result;
+use crate::execution::scan::{Files, PartitionSnapshot, TableSnapshot};
+use crate::formats::{self, DataFile, Format, Storage};
+use crate::settings::Settings;
+use crate::types::{self, Field, Type};
+
+impl Catalog {
+    pub fn snapshot(&self, table: &Table, settings: &Settings) -> Result<TableSnapshot> {
+        let partitions: Vec<_> = self.partitions(table)?.values().collect();
+        let locations = partitions.iter().filter_map(|partition| partition.location.as_ref());
+        let roots = locations.map(|location| self.files.staging_root(location, table.location.as_ref()));
+        roots.collect::<Result<BTreeSet<_>>>()?.iter().try_for_each(|root| swap::recover(root))?;
+
+        let values = typed_values(&table.partition_columns, &partitions)?;
+        let own = (table.format(&table.storage, settings)?, &table.columns);
+        let others = table.layouts.iter().map(|layout| Ok((table.format(&layout.storage, settings)?, &layout.columns)));
+        let others = others.collect::<Result<Vec<_>>>()?;
+        let snapshot = |(row, partition): (usize, &&Partition)| -> Result<_> {
+            let (format, columns) = partition.layout.and_then(|index| others.get(index)).unwrap_or(&own);
+            let values = values.iter().map(|array| ScalarValue::try_from_array(array, row)).collect::<Result<_, _>>()?;
+            let files = self.data_files(partition)?;
+            Ok(PartitionSnapshot { values, format: format.clone(), columns: columns.to_vec(), files })
+        };
+        Ok(TableSnapshot {
+            name: format!("{}.{}", table.database, table.name),
+            columns: table.columns.clone(),
+            partition_columns: table.partition_columns.clone(),
+            partitions: partitions.iter().enumerate().map(snapshot).collect::<Result<_>>()?,
+            cache: self.cache.clone(),
+        })
+    }
+
+    pub fn data_files(&self, partition: &Partition) -> Result<Files> {
+        let Some(location) = &partition.location else { return Ok(partition.held.clone().into()) };
+        let folder = self.files.path(location)?;
+        let open = |Listed { path, origin }: &Listed| open(path, *origin).map(Arc::new);
+        Ok(Files::lazy(move || folder::list(&folder)?.iter().map(open).collect()))
+    }
+}
+
+impl Table {
+    /// What `storage`, its own or a partition's, means for this table.
+    pub fn format(&self, storage: &Storage, settings: &Settings) -> Result<Format> {
+        Format::new(storage, &self.properties, settings.is_true("hivelite.text.exact"))
+    }
+}
+
+/// For each of the partition `columns`, its value in each of `partitions`. As in Hive, the default partition's value
+/// is its name in a string column, and NULL in any other.
+pub fn typed_values(columns: &[Field], partitions: &[&Partition]) -> Result<Vec<ArrayRef>> {
+    let typed = |(index, column): (usize, &Field)| {
+        let missing = (column.ty == Type::String).then_some(DEFAULT_PARTITION);
+        let texts = partitions.iter().map(|partition| partition.values.get(index)?.as_deref().or(missing));
+        types::cast(&(Arc::new(texts.collect::<StringViewArray>()) as ArrayRef), &Type::String, &column.ty)
+    };
+    columns.iter().enumerate().map(typed).collect()
+}
+
+fn open(path: &Path, origin: Origin) -> Result<DataFile> {
+    let origin = match origin {
+        Origin::Written => formats::Origin::Written,
+        Origin::Copied => formats::Origin::Copied,
+        Origin::QueryOutput | Origin::User => formats::Origin::User,
+    };
+    DataFile::on_disk(path, origin)
+}
