@@ -102,6 +102,12 @@ impl Error {
         Self::new(ErrorKind::Internal, message)
     }
 
+    /// What `catch_unwind` caught.
+    pub fn from_panic(panic: &(dyn std::any::Any + Send)) -> Self {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Self::internal(message.unwrap_or("a panic"))
+    }
+
     /// Points the error at `span`, unless it already points somewhere more exact.
     pub fn at(mut self, span: Span) -> Self {
         self.0.span.get_or_insert(span);

@@ -37,7 +37,7 @@ pub use self::legend::{Called, Legend, Meanings, label};
 pub use self::observer::{Observer, Step};
 use self::query::VisibleCte;
 use self::scope::{Relation, Scope};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Table};
 use crate::error::{Error, Result, Span};
 use crate::functions::{Context, Registry, Typed};
 use crate::settings::Settings;
@@ -121,6 +121,12 @@ impl<'a> Analyzer<'a> {
             }
             _ => self.query(query),
         }
+    }
+
+    /// The query that `view` is to have, which must not lead back to it.
+    pub fn view_query(&mut self, view: &Table, query: &ast::Query) -> Result<Plan> {
+        self.open_views.push(format!("{}.{}", view.database, view.name));
+        self.query(query)
     }
 
     /// The value of an expression that reads no table.

@@ -39,6 +39,21 @@ impl Location {
         Self { base: self.base.clone(), path: self.path.components().chain(below.as_ref().components()).collect() }
     }
 
+    /// Follows a path that a user wrote, which must not lead out of this folder.
+    pub fn below(&self, path: &str) -> Result<Self> {
+        let mut below = PathBuf::new();
+        for component in Path::new(path).components() {
+            match component {
+                Component::Normal(name) => below.push(name),
+                Component::ParentDir if !below.pop() => {
+                    return Err(Error::semantic(format!("{path} leads out of the folder where it starts")));
+                }
+                _ => {}
+            }
+        }
+        Ok(self.join(below))
+    }
+
     /// Where this is once the folder `from` has become `to`.
     pub fn moved(&self, from: &Location, to: &Location) -> Self {
         match self.path.strip_prefix(&from.path) {
@@ -89,17 +104,7 @@ impl FileSystem {
             None if self.root.is_some() && text.starts_with('/') => ("hdfs://".into(), text),
             _ => return self.locate_local(text),
         };
-        let mut below = PathBuf::new();
-        for component in Path::new(path).components() {
-            match component {
-                Component::Normal(name) => below.push(name),
-                Component::ParentDir if !below.pop() => {
-                    return Err(Error::semantic(format!("{text} is outside the file system")));
-                }
-                _ => {}
-            }
-        }
-        Ok(Location { base: Base::Mapped(prefix), path: below })
+        Location { base: Base::Mapped(prefix), path: PathBuf::new() }.below(path)
     }
 
     pub fn path(&self, location: &Location) -> Result<PathBuf> {

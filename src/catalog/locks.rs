@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
+use crate::execution::Cancellation;
 
 /// Held by a statement that writes, from start to end.
 const WRITING: &str = "writing.lock";
@@ -19,12 +20,8 @@ const SCANNING: &str = "scanning.lock";
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(1);
 
-/// Whether the user has given up on the statement.
-pub type Cancelled = Arc<dyn Fn() -> bool + Send + Sync>;
-
 pub struct Locks {
     folder: PathBuf,
-    cancelled: Cancelled,
     last_scan: Weak<File>,
 }
 
@@ -43,25 +40,26 @@ impl Lease {
 }
 
 impl Locks {
-    pub fn new(folder: PathBuf, cancelled: Cancelled) -> Self {
-        Self { folder, cancelled, last_scan: Weak::new() }
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, last_scan: Weak::new() }
     }
 
-    pub fn for_reading(&mut self) -> Result<Lease> {
+    pub fn for_reading(&mut self, waiting: &Cancellation) -> Result<Lease> {
         self.end_last_scan();
-        let scan = Arc::new(self.take(SCANNING, File::try_lock_shared, None)?);
+        let scan = Arc::new(self.take(SCANNING, File::try_lock_shared, None, waiting)?);
         self.last_scan = Arc::downgrade(&scan);
-        Ok(Lease { statement: Some(self.take(PLANNING, File::try_lock_shared, None)?), _scan: Some(scan) })
+        Ok(Lease { statement: Some(self.take(PLANNING, File::try_lock_shared, None, waiting)?), _scan: Some(scan) })
     }
 
-    pub fn for_writing(&mut self) -> Result<Lease> {
+    pub fn for_writing(&mut self, waiting: &Cancellation) -> Result<Lease> {
         self.end_last_scan();
-        Ok(Lease { statement: Some(self.take(WRITING, File::try_lock, None)?), _scan: None })
+        Ok(Lease { statement: Some(self.take(WRITING, File::try_lock, None, waiting)?), _scan: None })
     }
 
-    pub fn for_commit(&self, takes_files_away: bool) -> Result<Lease> {
-        let scan = takes_files_away.then(|| self.take(SCANNING, File::try_lock, Some(PATIENCE))).transpose()?;
-        Ok(Lease { statement: Some(self.take(PLANNING, File::try_lock, None)?), _scan: scan.map(Arc::new) })
+    pub fn for_commit(&self, takes_files_away: bool, waiting: &Cancellation) -> Result<Lease> {
+        let scan =
+            takes_files_away.then(|| self.take(SCANNING, File::try_lock, Some(PATIENCE), waiting)).transpose()?;
+        Ok(Lease { statement: Some(self.take(PLANNING, File::try_lock, None, waiting)?), _scan: scan.map(Arc::new) })
     }
 
     /// Rows that were not read to their end must not hold up the session's own next statement.
@@ -71,17 +69,23 @@ impl Locks {
         }
     }
 
-    fn take(&self, name: &str, lock: fn(&File) -> Result<(), TryLockError>, most: Option<Duration>) -> Result<File> {
+    fn take(
+        &self,
+        name: &str,
+        lock: fn(&File) -> Result<(), TryLockError>,
+        most: Option<Duration>,
+        waiting: &Cancellation,
+    ) -> Result<File> {
         let path = self.folder.join(name);
         let file = File::options().read(true).append(true).create(true).open(&path);
         // A warehouse that may not be written can still be read.
         let file = file.or_else(|error| File::open(&path).map_err(|_| Error::io(&path, error)))?;
         let start = Instant::now();
         loop {
+            waiting.check()?;
             match lock(&file) {
                 Ok(()) => return Ok(file),
                 Err(TryLockError::Error(error)) => return Err(Error::io(&path, error)),
-                Err(_) if (self.cancelled)() => return Err(Error::cancelled()),
                 Err(_) if most.is_some_and(|most| start.elapsed() > most) => return Ok(file),
                 Err(_) => std::thread::sleep(POLL),
             }

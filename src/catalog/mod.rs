@@ -8,6 +8,7 @@ pub mod folder;
 mod location;
 mod locks;
 mod partition;
+mod pattern;
 mod snapshot;
 mod store;
 mod swap;
@@ -20,10 +21,11 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use location::{FileSystem, Location};
-pub use locks::{Cancelled, Lease};
+pub use locks::Lease;
 use locks::Locks;
 use parking_lot::Mutex;
 pub use partition::{DEFAULT_PARTITION, Partition, Partitions, partition_name, value_in_folder_name};
+pub use pattern::matching_paths;
 pub use snapshot::typed_values;
 use store::Store;
 pub use table::{Buckets, Constraint, Database, Kind, Layout, Properties, Table, TableId, View};
@@ -31,6 +33,7 @@ use transaction::Changes;
 pub use transaction::{Destination, Transaction};
 
 use crate::error::{Error, Result};
+use crate::execution::Cancellation;
 use crate::formats::ColumnCache;
 
 pub const DEFAULT_DATABASE: &str = "default";
@@ -58,36 +61,31 @@ struct Warehouse {
 
 impl Catalog {
     /// Without a `warehouse` the catalog is in memory, and this touches no disk.
-    pub fn open(
-        warehouse: Option<&Path>,
-        fs_root: Option<&Path>,
-        cache: Arc<ColumnCache>,
-        cancelled: Cancelled,
-    ) -> Result<Self> {
+    pub fn open(warehouse: Option<&Path>, fs_root: Option<&Path>, cache: Arc<ColumnCache>) -> Result<Self> {
         let files = Arc::new(FileSystem::new(warehouse, fs_root)?);
         let open = |folder: &Path| -> Result<_> {
             let own = folder.join(OWN_FOLDER);
             fs::create_dir_all(&own).map_err(|error| Error::io(folder, error))?;
             let store = Mutex::new(Store::open(own.join("catalog.db"))?);
-            Ok(Warehouse { store, locks: Locks::new(own, cancelled) })
+            Ok(Warehouse { store, locks: Locks::new(own) })
         };
         let warehouse = files.warehouse().map(open).transpose()?;
         let mut catalog = Self { databases: default_database(), tables: BTreeMap::new(), files, cache, warehouse };
-        catalog.begin_reading()?;
+        catalog.begin_reading(&Cancellation::default())?;
         Ok(catalog)
     }
 
     /// Brings the catalog up to date for a statement that changes nothing.
-    pub fn begin_reading(&mut self) -> Result<Lease> {
-        self.begin(Locks::for_reading)
+    pub fn begin_reading(&mut self, waiting: &Cancellation) -> Result<Lease> {
+        self.begin(|locks| locks.for_reading(waiting))
     }
 
     /// Waits until no other process writes, and brings the catalog up to date.
-    pub fn begin_writing(&mut self) -> Result<Lease> {
-        self.begin(Locks::for_writing)
+    pub fn begin_writing(&mut self, waiting: &Cancellation) -> Result<Lease> {
+        self.begin(|locks| locks.for_writing(waiting))
     }
 
-    fn begin(&mut self, lock: fn(&mut Locks) -> Result<Lease>) -> Result<Lease> {
+    fn begin(&mut self, lock: impl FnOnce(&mut Locks) -> Result<Lease>) -> Result<Lease> {
         let (Some(warehouse), Some(root)) = (&mut self.warehouse, self.files.warehouse()) else {
             return Ok(Lease::default());
         };
@@ -158,7 +156,12 @@ impl Catalog {
         Ok(entry.partitions.get().unwrap_or(&NONE))
     }
 
-    pub fn database_location(&self, database: &Database) -> Location {
+    /// None if its managed tables are held by the session.
+    pub fn database_folder(&self, database: &Database) -> Option<Location> {
+        (self.warehouse.is_some() || database.location.is_some()).then(|| self.database_location(database))
+    }
+
+    fn database_location(&self, database: &Database) -> Location {
         match &database.location {
             Some(location) => location.clone(),
             None if database.name == DEFAULT_DATABASE => Location::warehouse(),
@@ -169,7 +172,7 @@ impl Catalog {
     /// Where a table goes without `LOCATION`. None if the session holds its files.
     pub fn default_location(&self, table: &Table) -> Result<Option<Location>> {
         let database = self.database(&table.database)?;
-        let has_folder = self.warehouse.is_some() || database.location.is_some() || table.kind == Kind::External;
+        let has_folder = self.database_folder(database).is_some() || table.kind == Kind::External;
         let location = self.database_location(database).join(partition::escape(&table.name));
         Ok((has_folder && !table.temporary && table.view().is_none()).then_some(location))
     }
@@ -179,10 +182,11 @@ impl Catalog {
     }
 
     /// Makes all of the transaction's changes or none, and gives its notices. Needs [`Self::begin_writing`] first.
-    pub fn commit(&mut self, mut transaction: Transaction) -> Result<Vec<String>> {
+    pub fn commit(&mut self, mut transaction: Transaction, waiting: &Cancellation) -> Result<Vec<String>> {
         transaction.prepare()?;
-        let lock = |warehouse: &Warehouse| warehouse.locks.for_commit(transaction.takes_files_away());
+        let lock = |warehouse: &Warehouse| warehouse.locks.for_commit(transaction.takes_files_away(), waiting);
         let _lease = self.warehouse.as_ref().map(lock).transpose()?;
+        waiting.check()?;
         let journals = transaction.apply()?;
         if let Some(warehouse) = &mut self.warehouse {
             warehouse.store.get_mut().commit(&transaction.changes, &journals)?;

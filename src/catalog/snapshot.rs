@@ -18,17 +18,15 @@ use crate::types::{self, Field, Type};
 impl Catalog {
     pub fn snapshot(&self, table: &Table, settings: &Settings) -> Result<TableSnapshot> {
         let partitions: Vec<_> = self.partitions(table)?.values().collect();
-        let locations = partitions.iter().filter_map(|partition| partition.location.as_ref());
-        let roots = locations.map(|location| self.files.staging_root(location, table.location.as_ref()));
-        roots.collect::<Result<BTreeSet<_>>>()?.iter().try_for_each(|root| swap::recover(root))?;
-
+        self.recover(table)?;
         let values = typed_values(&table.partition_columns, &partitions)?;
         let own = (table.format(&table.storage, settings)?, &table.columns);
         let others = table.layouts.iter().map(|layout| Ok((table.format(&layout.storage, settings)?, &layout.columns)));
         let others = others.collect::<Result<Vec<_>>>()?;
         let snapshot = |(row, partition): (usize, &&Partition)| -> Result<_> {
             let (format, columns) = partition.layout.and_then(|index| others.get(index)).unwrap_or(&own);
-            let values = values.iter().map(|array| ScalarValue::try_from_array(array, row)).collect::<Result<_, _>>()?;
+            let values =
+                values.iter().map(|array| ScalarValue::try_from_array(array, row)).collect::<Result<_, _>>()?;
             let files = self.data_files(partition)?;
             Ok(PartitionSnapshot { values, format: format.clone(), columns: columns.to_vec(), files })
         };
@@ -39,6 +37,14 @@ impl Catalog {
             partitions: partitions.iter().enumerate().map(snapshot).collect::<Result<_>>()?,
             cache: self.cache.clone(),
         })
+    }
+
+    /// Undoes what a killed process left half done in the folders of `table`.
+    pub fn recover(&self, table: &Table) -> Result<()> {
+        let locations = self.partitions(table)?.values().filter_map(|partition| partition.location.as_ref());
+        let root = |location| self.files.staging_root(location, table.location.as_ref());
+        let roots = locations.chain(&table.location).map(root).collect::<Result<BTreeSet<_>>>()?;
+        roots.iter().try_for_each(|root| swap::recover(root))
     }
 
     pub fn data_files(&self, partition: &Partition) -> Result<Files> {

@@ -130,7 +130,8 @@ fn write(connection: &mut Connection, changes: &Changes, journals: &[PathBuf]) -
         }
     }
     let mut put = transaction.prepare("replace into partitions values (?, ?, ?, ?)")?;
-    let mut delete = transaction.prepare("delete from partitions where database = ? and table_name = ? and name = ?")?;
+    let mut delete =
+        transaction.prepare("delete from partitions where database = ? and table_name = ? and name = ?")?;
     for (table, partitions) in changes.partitions.iter().filter(|(id, _)| !id.temporary) {
         for (name, partition) in partitions {
             match json(partition)? {

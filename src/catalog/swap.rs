@@ -218,9 +218,9 @@ pub fn exists(path: &Path) -> bool {
 }
 
 fn flush(paths: BTreeSet<PathBuf>) -> Result<()> {
-    paths.par_iter().try_for_each(|path| {
-        File::open(path).and_then(|file| file.sync_all()).map_err(|error| Error::io(path, error))
-    })
+    paths
+        .par_iter()
+        .try_for_each(|path| File::open(path).and_then(|file| file.sync_all()).map_err(|error| Error::io(path, error)))
 }
 
 #[cfg(test)]

@@ -159,7 +159,8 @@ impl Table {
 
     /// Whether its files go when it, or one of its partitions, is dropped.
     pub fn owns_files(&self) -> bool {
-        let purges = self.properties.get("external.table.purge").is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let purges =
+            self.properties.get("external.table.purge").is_some_and(|value| value.eq_ignore_ascii_case("true"));
         self.kind == Kind::Managed || purges
     }
 }

@@ -55,18 +55,14 @@ impl Transaction {
     }
 
     pub fn put_database(&mut self, catalog: &Catalog, database: Database) -> Result<()> {
-        if self.files.warehouse().is_some() {
-            self.make_folder(Some(&catalog.database_location(&database)))?;
-        }
+        self.make_folder(catalog.database_folder(&database).as_ref())?;
         self.changes.databases.insert(database.name.clone(), Some(database));
         Ok(())
     }
 
     /// Its tables have to be dropped first.
     pub fn drop_database(&mut self, catalog: &Catalog, database: &Database) -> Result<()> {
-        if self.files.warehouse().is_some() {
-            self.old_folders.insert(self.files.path(&catalog.database_location(database))?);
-        }
+        self.old_folders.extend(self.path_of(catalog.database_folder(database).as_ref())?);
         self.changes.databases.insert(database.name.clone(), None);
         Ok(())
     }
@@ -93,7 +89,7 @@ impl Transaction {
     pub fn drop_table(&mut self, catalog: &Catalog, table: &Table) -> Result<()> {
         if table.owns_files() {
             catalog.partitions(table)?.values().try_for_each(|partition| self.drop_files(table, partition))?;
-            self.old_folders.extend(table.location.as_ref().map(|location| self.files.path(location)).transpose()?);
+            self.old_folders.extend(self.path_of(table.location.as_ref())?);
         }
         self.forget_table(table);
         Ok(())
@@ -121,7 +117,7 @@ impl Transaction {
     }
 
     pub fn make_folder(&mut self, location: Option<&Location>) -> Result<()> {
-        self.new_folders.extend(location.map(|location| self.files.path(location)).transpose()?);
+        self.new_folders.extend(self.path_of(location)?);
         Ok(())
     }
 
@@ -202,6 +198,10 @@ impl Transaction {
         Ok(())
     }
 
+    fn path_of(&self, location: Option<&Location>) -> Result<Option<PathBuf>> {
+        location.map(|location| self.files.path(location)).transpose()
+    }
+
     fn swap(&mut self, root: &Path) -> Result<&mut Swap> {
         Ok(match self.swaps.entry(root.into()) {
             Entry::Occupied(begun) => begun.into_mut(),
@@ -235,9 +235,8 @@ impl Transaction {
         let committed: Vec<_> = self.swaps.into_values().map(Swap::commit).collect();
         committed.into_iter().collect::<Result<()>>()?;
         self.old_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
-        let notice = |first: &PathBuf| {
-            format!("Kept {} file(s) of your own, such as {}", self.spared.len(), first.display())
-        };
+        let notice =
+            |first: &PathBuf| format!("Kept {} file(s) of your own, such as {}", self.spared.len(), first.display());
         Ok(self.spared.first().map(notice).into_iter().collect())
     }
 }

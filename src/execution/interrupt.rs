@@ -34,7 +34,7 @@ impl Interrupter {
     }
 
     /// The flag of a plan that is about to start.
-    pub(super) fn watch(&self) -> Arc<Cancellation> {
+    pub fn watch(&self) -> Arc<Cancellation> {
         let mut watched = self.0.lock();
         let cancellation = Arc::new(Cancellation { cancelled: watched.interrupted.into(), waiter: AtomicWaker::new() });
         watched.running.retain(|other| other.strong_count() > 0);

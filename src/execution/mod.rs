@@ -33,4 +33,4 @@ mod sort;
 
 pub use cost::StepCost;
 pub use engine::{Batches, Engine};
-pub use interrupt::Interrupter;
+pub use interrupt::{Cancellation, Interrupter};

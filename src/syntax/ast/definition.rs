@@ -108,8 +108,14 @@ pub enum Alter {
     Layout(LayoutChange),
     Table(TableChange),
     Location(Path),
-    AddPartitions { if_not_exists: bool, partitions: Vec<(PartitionSpec, Option<Path>)> },
-    DropPartitions { if_exists: bool, partitions: Vec<PartitionSpec> },
+    AddPartitions {
+        if_not_exists: bool,
+        partitions: Vec<(PartitionSpec, Option<Path>)>,
+    },
+    DropPartitions {
+        if_exists: bool,
+        partitions: Vec<PartitionSpec>,
+    },
     RenamePartition(PartitionSpec),
     /// Takes the partitions from the other table.
     ExchangePartition(PartitionSpec, TableName),
@@ -121,7 +127,10 @@ pub enum Alter {
 #[derive(Clone, Debug, PartialEq)]
 pub enum LayoutChange {
     /// `cascade` changes existing partitions too.
-    Columns { change: ColumnChange, cascade: bool },
+    Columns {
+        change: ColumnChange,
+        cascade: bool,
+    },
     Serde(Option<String>, Properties),
     UnsetSerdeProperties(Vec<String>),
     FileFormat(StorageClauses),

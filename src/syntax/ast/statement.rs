@@ -1,6 +1,8 @@
 //! Statements.
 
-use super::{Alter, CreateTable, CreateView, Cte, DatabaseChange, Expr, Name, Query, Relation, StorageClauses, TableName};
+use super::{
+    Alter, CreateTable, CreateView, Cte, DatabaseChange, Expr, Name, Query, Relation, StorageClauses, TableName,
+};
 use crate::error::Span;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,16 +24,40 @@ pub enum Write {
     Load(Load),
     Rewrite(Box<Rewrite>),
     Truncate(Target),
-    CreateDatabase { name: Name, if_not_exists: bool, clauses: Vec<DatabaseChange> },
-    AlterDatabase { name: Name, change: DatabaseChange },
-    DropDatabase { name: Name, if_exists: bool, cascade: bool },
+    CreateDatabase {
+        name: Name,
+        if_not_exists: bool,
+        clauses: Vec<DatabaseChange>,
+    },
+    AlterDatabase {
+        name: Name,
+        change: DatabaseChange,
+    },
+    DropDatabase {
+        name: Name,
+        if_exists: bool,
+        cascade: bool,
+    },
     CreateTable(Box<CreateTable>),
     CreateView(Box<CreateView>),
     Alter(Target, Alter),
-    Drop { name: TableName, view: bool, if_exists: bool },
+    Drop {
+        name: TableName,
+        view: bool,
+        if_exists: bool,
+    },
     /// `MSCK`, which only reports without `repair`.
-    Check { table: TableName, repair: bool, add: bool, drop: bool },
-    Analyze { target: Target, columns: Vec<Name>, scan: bool },
+    Check {
+        table: TableName,
+        repair: bool,
+        add: bool,
+        drop: bool,
+    },
+    Analyze {
+        target: Target,
+        columns: Vec<Name>,
+        scan: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,12 +148,23 @@ pub enum RowAction {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Show {
     Databases(Option<String>),
-    Tables { database: Option<Name>, pattern: Option<String>, only_views: bool },
-    TableExtended { database: Option<Name>, pattern: String, partition: PartitionSpec },
+    Tables {
+        database: Option<Name>,
+        pattern: Option<String>,
+        only_views: bool,
+    },
+    TableExtended {
+        database: Option<Name>,
+        pattern: String,
+        partition: PartitionSpec,
+    },
     Columns(TableName, Option<String>),
     /// The query has only the `WHERE`, `ORDER BY` and `LIMIT` that follow, if any do.
     Partitions(Target, Option<Box<Query>>),
-    Properties { table: TableName, key: Option<String> },
+    Properties {
+        table: TableName,
+        key: Option<String>,
+    },
     CreateTable(TableName),
     CreateDatabase(Name),
     Functions(Option<String>),
@@ -136,9 +173,19 @@ pub enum Show {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Describe {
     /// `column` is a path into one: `address.city`.
-    Table { target: Target, column: Vec<Name>, detail: Detail },
-    Database { name: Name, extended: bool },
-    Function { name: Name, extended: bool },
+    Table {
+        target: Target,
+        column: Vec<Name>,
+        detail: Detail,
+    },
+    Database {
+        name: Name,
+        extended: bool,
+    },
+    Function {
+        name: Name,
+        extended: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -149,7 +149,9 @@ impl Parser<'_> {
             Ok(Alter::AddPartitions { if_not_exists, partitions })
         } else if self.eat("drop") {
             if self.at("column") || self.at("columns") {
-                return Err(self.expected("PARTITION").with_help("list the columns that stay in REPLACE COLUMNS (...)"));
+                return Err(self
+                    .expected("PARTITION")
+                    .with_help("list the columns that stay in REPLACE COLUMNS (...)"));
             }
             let (if_exists, partitions) = (self.eat("if exists"), self.list(Self::required_partition)?);
             self.eat("ignore protection");

@@ -3,8 +3,8 @@
 use super::Parser;
 use crate::error::{Error, Result};
 use crate::syntax::ast::{
-    Buckets, ColumnDefinition, Constraint, CreateTable, CreateView, DatabaseChange, IfViewExists, RowFormat, StorageClauses,
-    StoredAs, TableClauses, TableName, Write,
+    Buckets, ColumnDefinition, Constraint, CreateTable, CreateView, DatabaseChange, IfViewExists, RowFormat,
+    StorageClauses, StoredAs, TableClauses, TableName, Write,
 };
 
 const TABLE_CONSTRAINTS: [&str; 4] = ["primary key (", "foreign key (", "unique (", "check ("];
@@ -29,7 +29,11 @@ impl Parser<'_> {
         let temporary = self.eat("temporary");
         let external = self.eat_one_of(&[("external", true), ("transactional", false), ("managed", false)]);
         if !self.eat("table") {
-            return Err(self.expected(if temporary || external.is_some() { "TABLE" } else { "TABLE, VIEW or DATABASE" }));
+            return Err(self.expected(if temporary || external.is_some() {
+                "TABLE"
+            } else {
+                "TABLE, VIEW or DATABASE"
+            }));
         }
         let (if_not_exists, name) = (self.eat("if not exists"), self.table_name()?);
         let like = self.after("like", Self::table_name)?;
@@ -105,7 +109,8 @@ impl Parser<'_> {
             clauses.skew = Some(self.skew()?);
         } else if self.at("row format") || self.at("stored") || self.at("using") {
             let (earlier, StorageClauses { row_format, stored_as, span }) = (&clauses.storage, self.storage_clauses()?);
-            let (row_format, stored_as) = (row_format.or(earlier.row_format.clone()), stored_as.or(earlier.stored_as.clone()));
+            let (row_format, stored_as) =
+                (row_format.or(earlier.row_format.clone()), stored_as.or(earlier.stored_as.clone()));
             clauses.storage = StorageClauses { row_format, stored_as, span };
         } else if self.eat("location") {
             clauses.location = Some(self.location()?);
@@ -142,8 +147,12 @@ impl Parser<'_> {
         if !rule(self)? {
             return if name.is_some() { Err(self.expected("a constraint")) } else { Ok(None) };
         }
-        while CONSTRAINT_STATES.into_iter().any(|state| self.eat(state)) {}
+        self.constraint_states();
         Ok(Some(Constraint { name, definition: self.source(self.span_from(start)).into() }))
+    }
+
+    pub(super) fn constraint_states(&mut self) {
+        while CONSTRAINT_STATES.into_iter().any(|state| self.eat(state)) {}
     }
 
     fn column_rule(&mut self) -> Result<bool> {

@@ -16,7 +16,7 @@ mod write;
 
 pub use cursor::{MAX_DEPTH, Parser, is_reserved};
 
-use super::ast::{Query, Statement};
+use super::ast::{Expr, Query, Statement};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -30,4 +30,10 @@ pub fn parse_query(text: &str) -> Result<Query> {
 
 pub fn parse_type(text: &str) -> Result<Type> {
     Parser::whole(text, Parser::data_type)
+}
+
+/// The value in a column's constraint, if that is `DEFAULT value`.
+pub fn parse_default(constraint: &str) -> Option<Expr> {
+    let value = |p: &mut Parser| p.after("default", Parser::operand).inspect(|_| p.constraint_states());
+    Parser::whole(constraint, value).ok().flatten()
 }

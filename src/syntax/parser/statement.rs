@@ -2,9 +2,7 @@
 
 use super::Parser;
 use crate::error::{Error, Result};
-use crate::syntax::ast::{
-    Body, Describe, Detail, ExplainMode, Name, Query, Select, Show, Statement, TableName, Write,
-};
+use crate::syntax::ast::{Body, Describe, Detail, ExplainMode, Name, Query, Select, Show, Statement, TableName, Write};
 use crate::syntax::quoting::unquote_string;
 use crate::syntax::tokens::Kind;
 

@@ -1,0 +1,36 @@
+//! `SELECT`, for the user and for statements that ask something of a table.
+
+use arrow::array::AsArray;
+
+use super::Scope;
+use crate::catalog::Lease;
+use crate::error::Result;
+use crate::output::Rows;
+use crate::syntax::ast::Query;
+use crate::types::{self, Type};
+
+pub fn run(scope: &Scope, query: &Query, mut lease: Lease) -> Result<Rows> {
+    let plan = scope.analyzer().query(query)?;
+    let columns = plan.columns.clone();
+    let batches = scope.run(plan)?;
+    lease.planned();
+    let release = std::iter::once(lease).filter_map(|_lease| None);
+    Ok(Rows::new(columns, batches.chain(release)))
+}
+
+/// All the rows of `query`, with each value cast to a string.
+pub fn texts(scope: &Scope, query: &Query) -> Result<Vec<Vec<Option<String>>>> {
+    let plan = scope.analyzer().query(query)?;
+    let (fields, mut rows) = (plan.columns.clone(), Vec::new());
+    for batch in scope.run(plan)? {
+        let batch = batch?;
+        let columns = batch.columns().iter().zip(&fields);
+        let columns = columns.map(|(array, column)| types::cast(array, &column.ty, &Type::String));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        let mut cells: Vec<_> = columns.iter().map(|column| column.as_string_view().iter()).collect();
+        for _ in 0..batch.num_rows() {
+            rows.push(cells.iter_mut().map(|column| column.next().flatten().map(String::from)).collect());
+        }
+    }
+    Ok(rows)
+}
