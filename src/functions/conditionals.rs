@@ -10,7 +10,7 @@ use datafusion::physical_expr_common::datum::apply_cmp;
 use itertools::Itertools;
 
 use super::operators::{condition, matching_type, ordered_type};
-use super::{Call, Function, Scalar, Typed};
+use super::{Call, Dialect, Function, Scalar, Typed};
 use crate::error::{Error, Result};
 use crate::types::{self, Type, common_type};
 
@@ -23,7 +23,6 @@ pub(super) fn functions() -> Vec<Function> {
             .example("case 2 when 1 then 'one' when 2 then 'two' end", "two"),
         Function::scalar("coalesce(a, b, ...)", "The first that is not NULL.", coalesce)
             .alias("nvl")
-            .alias("ifnull")
             .example("coalesce(null, 2, 3)", "2"),
         Function::scalar("greatest(a, b, ...)", "The largest, or NULL if any is.", |call| extreme(call, Operator::Gt))
             .example("greatest(3, 7, 5)", "7"),
@@ -31,11 +30,15 @@ pub(super) fn functions() -> Vec<Function> {
             call.arity(3..=3).and_then(|_| when(call))
         })
         .example("if(1 > 2, 'yes', 'no')", "no"),
+        Function::scalar("ifnull(a, b)", "b if a is NULL, and otherwise a.", coalesce)
+            .only_in(Dialect::Spark)
+            .example("ifnull(null, 0)", "0"),
         Function::scalar("least(a, b, ...)", "The smallest, or NULL if any is.", |call| extreme(call, Operator::Lt))
             .example("least(3, 7, 5)", "3"),
         Function::scalar("nullif(a, b)", "NULL if they are equal, and otherwise a.", null_if_equal)
             .example("nullif(0, 0), nullif(1, 0)", "NULL\t1"),
         Function::scalar("nvl2(x, a, b)", "a if x is not NULL, and otherwise b.", nvl2)
+            .only_in(Dialect::Spark)
             .example("nvl2(null, 1, 2)", "2"),
         Function::scalar("case when a then b ... [else c] end", "The value after the first true condition.", when)
             .named("when")

@@ -11,6 +11,6 @@ pub mod text;
 mod zone;
 
 pub use cast::{can_cast, cast, fit_text};
-pub use coercion::{common_type, common_type as union_type, comparison_type};
+pub use coercion::{common_type, comparison_type};
 pub use data_type::{Field, Type, arrow_fields};
 pub use zone::Zone;

@@ -19,7 +19,7 @@ use super::{Aggregator, Encoded, Row, measure};
 use crate::error::Result;
 use crate::functions::adapters::value;
 use crate::functions::operators::condition;
-use crate::functions::{Aggregate, Call, Function, Scalar, Typed};
+use crate::functions::{Aggregate, Call, Dialect, Function, Scalar, Typed};
 use crate::types::{Type, decimal, parse};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -35,26 +35,33 @@ pub(super) fn functions() -> Vec<Function> {
             call.arity(1..=2)?;
             Ok(SmallestHashes.over(call, call.args[..1].to_vec(), Type::BigInt))
         })
+        .only_in(Dialect::Spark)
         .example("approx_count_distinct(x) from values (1), (2), (2) as t(x)", "2"),
         Function::aggregate("avg(x)", "The mean: a decimal for decimals, and otherwise a double.", average)
             .alias("mean")
             .example("avg(x) from values (1), (2), (null) as t(x)", "1.5"),
         bits("bit_and(n)", "The bits that are set in every integer.", |a, b| a & b)
+            .only_in(Dialect::Spark)
             .example("bit_and(n) from values (12), (10) as t(n)", "8"),
         bits("bit_or(n)", "The bits that are set in any integer.", |a, b| a | b)
+            .only_in(Dialect::Spark)
             .example("bit_or(n) from values (12), (10) as t(n)", "14"),
         bits("bit_xor(n)", "The bits that are set in an odd number of the integers.", |a, b| a ^ b)
+            .only_in(Dialect::Spark)
             .example("bit_xor(n) from values (12), (10) as t(n)", "6"),
         truths("bool_and(condition)", "Whether it is true in every row where it is not NULL.", bool_and_udaf)
             .alias("every")
+            .only_in(Dialect::Spark)
             .example("bool_and(x > 1) from values (1), (2) as t(x)", "false"),
         truths("bool_or(condition)", "Whether it is true in any row.", bool_or_udaf)
             .alias("any")
             .alias("some")
+            .only_in(Dialect::Spark)
             .example("bool_or(x > 1) from values (1), (2) as t(x)", "true"),
         Function::aggregate("count(* | x, ...)", "The number of rows, or of those where no argument is NULL.", count)
             .example("count(*), count(x), count(distinct x) from values (1), (1), (null) as t(x)", "3\t2\t1"),
         Function::aggregate("count_if(condition)", "The number of rows where it is true.", count_if)
+            .only_in(Dialect::Spark)
             .example("count_if(x > 1) from values (1), (2), (3) as t(x)", "2"),
         Function::aggregate("sum(x)", "The total: a bigint, a decimal with ten more digits, or a double.", sum)
             .example("sum(x) from values (1), (2), (null) as t(x)", "3"),

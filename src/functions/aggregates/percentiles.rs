@@ -7,7 +7,7 @@ use datafusion::common::ScalarValue;
 use super::histogram::Histogram;
 use super::{Aggregator, Results, count_argument, measure};
 use crate::error::{Error, Result};
-use crate::functions::{Aggregate, Call, Function};
+use crate::functions::{Aggregate, Call, Dialect, Function};
 use crate::types::Type;
 
 const DEFAULT_BINS: usize = 10_000;
@@ -23,6 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
             call.arity(1..=1)?;
             Ok(Exact { wanted: 0.5, method: Method::Continuous }.over(call, vec![measure(call, 0)?], Type::Double))
         })
+        .only_in(Dialect::Spark)
         .example("median(x) from values (1), (2), (9) as t(x)", "2.0"),
         Function::aggregate("percentile(x, p)", "The exact percentile p, from 0 to 1. p may be an array.", |call| {
             call.arity(2..=2).and_then(|_| exact(call, Method::Continuous))

@@ -7,23 +7,27 @@ use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 
 use super::{Aggregator, Encoded, Row};
 use crate::error::Result;
-use crate::functions::{Aggregate, Call, Function};
+use crate::functions::{Aggregate, Call, Dialect, Function};
 use crate::types::Type;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
         Function::aggregate("first(x[, ignore_nulls])", "The value in the first row.", |call| end(call, false))
             .alias("any_value")
+            .only_in(Dialect::Spark)
             .example("first(x), first(x, true) from values (null), (2), (3) as t(x)", "NULL\t2"),
         Function::aggregate("last(x[, ignore_nulls])", "The value in the last row.", |call| end(call, true))
+            .only_in(Dialect::Spark)
             .example("last(x), last(x, true) from values (1), (2), (null) as t(x)", "NULL\t2"),
         Function::aggregate("max(x)", "The largest value.", |call| extreme(call, Ordering::Greater))
             .example("max(x) from values (1), (3), (null) as t(x)", "3"),
         Function::aggregate("max_by(x, key)", "x in the row with the largest key.", |call| by(call, Ordering::Greater))
+            .only_in(Dialect::Spark)
             .example("max_by(x, k) from values ('a', 1), ('b', 2) as t(x, k)", "b"),
         Function::aggregate("min(x)", "The smallest value.", |call| extreme(call, Ordering::Less))
             .example("min(x) from values (1), (3), (null) as t(x)", "1"),
         Function::aggregate("min_by(x, key)", "x in the row with the smallest key.", |call| by(call, Ordering::Less))
+            .only_in(Dialect::Spark)
             .example("min_by(x, k) from values ('a', 1), ('b', 2) as t(x, k)", "a"),
     ]
 }

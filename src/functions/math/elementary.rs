@@ -5,7 +5,7 @@ use std::f64::consts::{E, LN_2, LN_10, PI};
 use crate::error::Result;
 use crate::functions::adapters::value;
 use crate::functions::operators::{Operation, number_type};
-use crate::functions::{Call, Function, Scalar};
+use crate::functions::{Call, Dialect, Function, Scalar};
 use crate::types::Type;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -21,6 +21,7 @@ pub(super) fn functions() -> Vec<Function> {
         total("asin(x)", "The angle in radians whose sine is x.", f64::asin).example("asin(2)", "NaN"),
         total("atan(x)", "The angle in radians whose tangent is x.", f64::atan).example("atan(0)", "0.0"),
         numeric("atan2(y, x)", "The angle in radians of the point (x, y).", || value(f64::atan2))
+            .only_in(Dialect::Spark)
             .example("atan2(0, -1)", "3.141592653589793"),
         total("cbrt(x)", "The cube root.", f64::cbrt).example("cbrt(27)", "3.0"),
         total("cos(x)", "The cosine of x radians.", f64::cos).example("cos(0)", "1.0"),
@@ -33,6 +34,7 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .example("factorial(5)", "120"),
         numeric("isnan(x)", "Whether x is NaN.", || value(|x: Option<f64>| x.is_some_and(f64::is_nan)))
+            .only_in(Dialect::Spark)
             .example("isnan(asin(2))", "true"),
         logarithm("ln(x)", "The natural logarithm, or NULL unless x is positive.", f64::ln).example("ln(1)", "0.0"),
         Function::scalar("log([base, ]x)", "The logarithm, by default the natural one.", log)
@@ -48,7 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
         total("radians(x)", "x degrees in radians.", |x| x / 180.0 * PI).example("radians(180)", "3.141592653589793"),
         Function::scalar("sign(x)", "-1, 0 or 1.", sign).alias("signum").example("sign(-5), sign(0.5)", "-1.0\t1"),
         total("sin(x)", "The sine of x radians.", f64::sin).example("sin(0)", "0.0"),
-        total("sinh(x)", "The hyperbolic sine.", f64::sinh).example("sinh(0)", "0.0"),
+        total("sinh(x)", "The hyperbolic sine.", f64::sinh).only_in(Dialect::Spark).example("sinh(0)", "0.0"),
         numeric("sqrt(x)", "The square root, or NULL if x is negative.", || {
             value(|x: f64| (x >= 0.0 || x.is_nan()).then(|| x.sqrt()))
         })

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::error::Result;
 use crate::functions::adapters::{value, write};
-use crate::functions::{Call, Function, Scalar};
+use crate::functions::{Call, Dialect, Function, Scalar};
 use crate::types::Type;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -24,6 +24,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::scalar("bit_count(n)", "The number of bits that are set in a bigint.", |call| {
             integer_type(call).map(|_| value(|n: i64| n.count_ones() as i32))
         })
+        .only_in(Dialect::Spark)
         .example("bit_count(13)", "3"),
         Function::scalar(
             "conv(n, from, to)",
