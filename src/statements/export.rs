@@ -39,7 +39,7 @@ pub fn write(scope: &Scope, directory: &Directory, plan: Plan, transaction: &mut
     let folder = transaction.open(&directory.location, None, true)?;
     let path = transaction.stage(&folder, |sequence| format!("{sequence:06}_0"))?;
     let mut writer = sink::create(&path, &directory.format, &plan.columns)?;
-    for batch in scope.run(plan)? {
+    for batch in scope.engine.run(plan.logical)? {
         writer.write(&batch?)?;
     }
     writer.finish()

@@ -30,10 +30,10 @@ mod view;
 
 use std::sync::Arc;
 
-use crate::analyzer::{Analyzer, Environment, Plan};
+use crate::analyzer::{Analyzer, Environment};
 use crate::catalog::{Catalog, Database, Location, Table, Transaction};
 use crate::error::{Error, Result};
-use crate::execution::{Batches, Cancellation, Engine};
+use crate::execution::{Cancellation, Engine};
 use crate::functions::{Context, Registry};
 use crate::output::Output;
 use crate::settings::Settings;
@@ -60,6 +60,7 @@ struct Scope<'a> {
 
 impl State {
     pub fn execute(&mut self, statement: &Statement) -> Result<Output> {
+        self.engine.interrupter().reset();
         let cancellation = &*self.engine.interrupter().watch();
         let writes = matches!(statement, Statement::Write(_));
         let lease = if writes {
@@ -161,11 +162,5 @@ impl<'a> Scope<'a> {
         let files = self.catalog.files();
         let location = if path.local { files.locate_local(&path.text) } else { files.locate(&path.text) };
         location.map_err(|error| error.at(path.span))
-    }
-
-    /// Starts `plan`, unless the statement was interrupted while no plan of its was running.
-    fn run(&self, plan: Plan) -> Result<Batches> {
-        let batches = self.engine.run(plan.logical)?;
-        self.cancellation.check().map(|()| batches)
     }
 }

@@ -11,20 +11,19 @@ use crate::types::{self, Type};
 
 pub fn run(scope: &Scope, query: &Query, mut lease: Lease) -> Result<Rows> {
     let plan = scope.analyzer().query(query)?;
-    let columns = plan.columns.clone();
-    let batches = scope.run(plan)?;
+    let batches = scope.engine.run(plan.logical)?;
     lease.planned();
     let release = std::iter::once(lease).filter_map(|_lease| None);
-    Ok(Rows::new(columns, batches.chain(release)))
+    Ok(Rows::new(plan.columns, batches.chain(release)))
 }
 
 /// All the rows of `query`, with each value cast to a string.
 pub fn texts(scope: &Scope, query: &Query) -> Result<Vec<Vec<Option<String>>>> {
     let plan = scope.analyzer().query(query)?;
-    let (fields, mut rows) = (plan.columns.clone(), Vec::new());
-    for batch in scope.run(plan)? {
+    let mut rows = Vec::new();
+    for batch in scope.engine.run(plan.logical)? {
         let batch = batch?;
-        let columns = batch.columns().iter().zip(&fields);
+        let columns = batch.columns().iter().zip(&plan.columns);
         let columns = columns.map(|(array, column)| types::cast(array, &column.ty, &Type::String));
         let columns = columns.collect::<Result<Vec<_>>>()?;
         let mut cells: Vec<_> = columns.iter().map(|column| column.as_string_view().iter()).collect();

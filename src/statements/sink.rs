@@ -61,7 +61,7 @@ pub fn write(scope: &Scope, target: &TableTarget, plan: Plan, transaction: &mut 
     if target.dynamic_columns().is_empty() {
         sink.partition(b"", Vec::new)?;
     }
-    for batch in scope.run(plan)? {
+    for batch in scope.engine.run(plan.logical)? {
         sink.push(&batch?)?;
     }
     sink.finish()
