@@ -10,6 +10,7 @@ pub mod functions;
 pub mod output;
 pub mod session;
 pub mod settings;
+pub mod shell;
 mod statements;
 pub mod syntax;
 pub mod types;

@@ -38,6 +38,8 @@ pub struct Rows {
     columns: Vec<Field>,
     batches: Box<dyn Iterator<Item = Result<RecordBatch>>>,
     pub purpose: Purpose,
+    /// The names in Hive's own header line, if they differ: there a column from `*` has its table in front.
+    pub hive_header: Option<Vec<String>>,
     pub title: Option<String>,
     /// Lines that follow the rows.
     pub notes: Vec<String>,
@@ -45,7 +47,14 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(columns: Vec<Field>, batches: impl IntoIterator<Item = Result<RecordBatch>> + 'static) -> Self {
-        Self { columns, batches: Box::new(batches.into_iter()), purpose: Purpose::Data, title: None, notes: Vec::new() }
+        Self {
+            columns,
+            batches: Box::new(batches.into_iter()),
+            purpose: Purpose::Data,
+            hive_header: None,
+            title: None,
+            notes: Vec::new(),
+        }
     }
 
     /// A report whose columns are all strings. The cells that a row lacks at its end are NULL.

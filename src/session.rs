@@ -9,7 +9,8 @@ use crate::execution::{Engine, Interrupter};
 use crate::functions::Registry;
 use crate::output::Output;
 use crate::settings::Settings;
-use crate::statements::State;
+use crate::statements::{Resources, State};
+use crate::syntax::command::Command;
 use crate::syntax::{parser, variables};
 
 /// Enough to walk, copy and drop the deepest tree that the parser lets through. Only what is used is ever touched.
@@ -50,13 +51,26 @@ impl Session {
         let (warehouse, fs_root) = (options.warehouse.as_deref(), options.fs_root.as_deref());
         let catalog = Catalog::open(warehouse, fs_root, engine.cache().clone())?;
         let (functions, settings) = (Registry::default(), Settings::default());
-        Ok(Self { state: State { catalog, engine, functions, settings, database: DEFAULT_DATABASE.into() } })
+        Ok(Self {
+            state: State {
+                catalog,
+                engine,
+                functions,
+                settings,
+                database: DEFAULT_DATABASE.into(),
+                resources: Resources::default(),
+            },
+        })
     }
 
     /// Runs one statement. A write has taken effect when this returns; a query runs as its rows are read.
     pub fn execute(&mut self, sql: &str) -> Result<Output> {
         let text = variables::replace(sql, &self.state.settings)?;
-        let run = || self.state.execute(&parser::parse_statement(&text)?);
+        self.interrupter().reset();
+        let run = || match Command::parse(&text) {
+            Some(command) => self.state.command(command),
+            None => self.state.execute(&parser::parse_statement(&text)?),
+        };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run)));
         let outcome = outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
         outcome.map_err(|error| variables::blame(error.in_statement(&text), &self.state.settings))

@@ -1,6 +1,10 @@
 //! The session's configuration and variables: what `SET`, `--hiveconf` and `--hivevar` write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use clap::ValueEnum;
+
+use crate::error::{Error, Result};
 
 /// The keys that change what hivelite does, with their defaults. Any other key is kept and changes nothing.
 pub const DEFAULTS: &[(&str, &str)] = &[
@@ -12,10 +16,12 @@ pub const DEFAULTS: &[(&str, &str)] = &[
     ("hive.default.nulls.last", "false"),
     ("hive.exec.drop.ignorenonexistent", "true"),
     ("hive.local.time.zone", "LOCAL"),
+    ("hive.resultset.use.unique.column.names", "true"),
     ("hive.support.quoted.identifiers", "column"),
     ("hive.test.currenttimestamp", ""),
     ("hive.variable.substitute", "true"),
-    ("hivelite.max.rows", "40"),
+    ("hivelite.max.rows", "auto"),
+    ("hivelite.max.width", "auto"),
     ("hivelite.outputformat", "table"),
     ("hivelite.text.exact", "false"),
 ];
@@ -69,7 +75,7 @@ impl Settings {
     /// The keys that were given a value and those that have a default, in order.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         let keys = self.configuration.keys().map(String::as_str).chain(DEFAULTS.iter().map(|(key, _)| *key));
-        keys.collect::<std::collections::BTreeSet<_>>().into_iter()
+        keys.collect::<BTreeSet<_>>().into_iter()
     }
 
     /// `name` starts with its namespace, `hivevar:` or `system:`.
@@ -83,6 +89,52 @@ impl Settings {
     }
 }
 
-pub fn default(key: &str) -> Option<&'static str> {
+fn default(key: &str) -> Option<&'static str> {
     DEFAULTS.iter().find(|(known, _)| *known == key).map(|(_, value)| *value)
+}
+
+/// Refuses a value that one of hivelite's own keys cannot have. Hive's keys take anything, as they do in Hive.
+pub fn check(key: &str, value: &str) -> Result<()> {
+    let wanted = match default(key) {
+        _ if !key.starts_with("hivelite.") => return Ok(()),
+        Some("true" | "false") if value.to_lowercase().parse::<bool>().is_err() => "true or false".into(),
+        Some("auto") if value != "auto" && value.parse::<usize>().is_err() => {
+            "auto, a number, or 0 for no limit".into()
+        }
+        _ if key == OutputFormat::KEY && OutputFormat::from_str(value, true).is_err() => {
+            format!("one of {}", OutputFormat::names().join(", "))
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::semantic(format!("{key} cannot be `{value}`: it is {wanted}")))
+}
+
+/// How the shell prints rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum OutputFormat {
+    Table,
+    Vertical,
+    #[value(alias = "csv")]
+    Csv2,
+    #[value(alias = "tsv")]
+    Tsv2,
+    Json,
+    Markdown,
+    Hive,
+}
+
+impl OutputFormat {
+    pub const KEY: &str = "hivelite.outputformat";
+
+    pub fn of(settings: &Settings) -> Self {
+        settings.get(Self::KEY).and_then(|name| Self::from_str(name, true).ok()).unwrap_or(Self::Table)
+    }
+
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn names() -> Vec<String> {
+        Self::value_variants().iter().map(|format| format.name()).collect()
+    }
 }

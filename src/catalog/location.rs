@@ -54,6 +54,11 @@ impl Location {
         Ok(self.join(below))
     }
 
+    /// Whether it is in the file system that stands for HDFS.
+    pub fn is_mapped(&self) -> bool {
+        matches!(self.base, Base::Mapped(_))
+    }
+
     /// Where this is once the folder `from` has become `to`.
     pub fn moved(&self, from: &Location, to: &Location) -> Self {
         match self.path.strip_prefix(&from.path) {
@@ -92,6 +97,11 @@ impl FileSystem {
             Some(below) => Location::warehouse().join(below),
             None => Location { base: Base::Local, path },
         })
+    }
+
+    /// The local path of a script or a resource, which is mapped only if it has a scheme.
+    pub fn resolve_own(&self, text: &str) -> Result<PathBuf> {
+        self.path(&if split_url(text).is_some() { self.locate(text)? } else { self.locate_local(text)? })
     }
 
     pub fn locate(&self, text: &str) -> Result<Location> {

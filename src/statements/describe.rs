@@ -8,6 +8,7 @@ use super::{Scope, details, partition_spec, show};
 use crate::catalog::{Database, Table};
 use crate::error::{Error, Result};
 use crate::output::Rows;
+use crate::settings::OutputFormat;
 use crate::syntax::ast::{Describe, Detail, Name, TableName, Target};
 use crate::types::{Field, Type};
 
@@ -25,7 +26,7 @@ pub fn pad(scope: &Scope, text: &str) -> String {
 }
 
 fn is_hives_format(scope: &Scope) -> bool {
-    scope.settings.get("hivelite.outputformat").is_some_and(|format| format.eq_ignore_ascii_case("hive"))
+    OutputFormat::of(scope.settings) == OutputFormat::Hive
 }
 
 /// The three columns that describe a table.

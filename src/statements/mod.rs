@@ -12,6 +12,7 @@ mod database;
 mod definition;
 mod describe;
 mod details;
+mod dfs;
 mod drop;
 mod explain;
 mod export;
@@ -21,7 +22,9 @@ mod outlet;
 mod partition_spec;
 mod query;
 mod repair;
+mod resources;
 mod rewrite;
+mod set;
 mod show;
 mod show_create;
 mod sink;
@@ -30,6 +33,7 @@ mod view;
 
 use std::sync::Arc;
 
+pub use self::resources::Resources;
 use crate::analyzer::{Analyzer, Environment};
 use crate::catalog::{Catalog, Database, Location, Table, Transaction};
 use crate::error::{Error, Result};
@@ -38,6 +42,7 @@ use crate::functions::{Context, Registry};
 use crate::output::Output;
 use crate::settings::Settings;
 use crate::syntax::ast::{self, Statement, TableName, Write};
+use crate::syntax::command::{Command, Verb};
 
 /// What lasts from one statement to the next.
 pub struct State {
@@ -46,6 +51,7 @@ pub struct State {
     pub functions: Registry,
     pub settings: Settings,
     pub database: String,
+    pub resources: Resources,
 }
 
 /// What one statement sees.
@@ -59,6 +65,18 @@ struct Scope<'a> {
 }
 
 impl State {
+    pub fn command(&mut self, command: Command) -> Result<Output> {
+        match command.verb {
+            Verb::Set => set::set(&command.argument(), &mut self.settings),
+            Verb::Reset => Ok(set::reset(&command.argument(), &mut self.settings)),
+            Verb::Add | Verb::List | Verb::Delete => self.resources.run(command, self.catalog.files()),
+            Verb::Dfs => dfs::run(&command.argument(), self.catalog.files()),
+            Verb::Source | Verb::System | Verb::OutputFormat | Verb::Help | Verb::Quit => {
+                Err(Error::semantic(format!("only the shell can run `{}`", command.usage())))
+            }
+        }
+    }
+
     pub fn execute(&mut self, statement: &Statement) -> Result<Output> {
         self.engine.interrupter().reset();
         let cancellation = &*self.engine.interrupter().watch();

@@ -14,7 +14,9 @@ pub fn run(scope: &Scope, query: &Query, mut lease: Lease) -> Result<Rows> {
     let batches = scope.engine.run(plan.logical)?;
     lease.planned();
     let release = std::iter::once(lease).filter_map(|_lease| None);
-    Ok(Rows::new(plan.columns, batches.chain(release)))
+    let mut rows = Rows::new(plan.columns, batches.chain(release));
+    rows.hive_header = Some(plan.hive_header);
+    Ok(rows)
 }
 
 /// All the rows of `query`, with each value cast to a string.

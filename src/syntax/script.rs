@@ -9,6 +9,10 @@ pub struct Statement {
     pub text: String,
     /// Where it starts, from 1.
     pub line: usize,
+    /// How many characters come before it on that line.
+    pub indent: usize,
+    /// The line of its `;`. The last statement of a script may have none.
+    pub closing_line: Option<usize>,
 }
 
 /// The statements of a whole script. The last one needs no `;`.
@@ -26,6 +30,7 @@ pub struct Splitter {
     /// Where the text starts that is not handed out yet.
     start: usize,
     lines_before: usize,
+    indent: usize,
     /// The first token of the next statement is at `start`.
     has_begun: bool,
     /// The next statement does not end before this place, which is not inside a token.
@@ -57,7 +62,10 @@ impl Splitter {
     }
 
     fn skip_to(&mut self, place: usize) {
-        self.lines_before += memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.start..place]).count();
+        for c in self.text[self.start..place].chars() {
+            self.lines_before += usize::from(c == '\n');
+            self.indent = if c == '\n' { 0 } else { self.indent + 1 };
+        }
         self.start = place;
         self.scanned = place;
     }
@@ -106,12 +114,12 @@ impl Iterator for Splitter {
             self.begin()?;
         }
         let is_command = Command::parse(self.unfinished()).is_some();
-        let end = if is_command { self.end_of_command() } else { self.end_of_sql() };
-        let end = end.or(self.is_closed.then_some(self.text.len()))?;
-        let statement = Statement { text: self.text[self.start..end].trim_end().into(), line: self.lines_before + 1 };
+        let terminator = if is_command { self.end_of_command() } else { self.end_of_sql() };
+        let end = terminator.or(self.is_closed.then_some(self.text.len()))?;
+        let (text, line, indent) = (self.text[self.start..end].trim_end().into(), self.lines_before + 1, self.indent);
         self.skip_to(end + self.text[end..].chars().next().map_or(0, char::len_utf8));
         (self.has_begun, self.awaited) = (false, None);
-        Some(statement)
+        Some(Statement { text, line, indent, closing_line: terminator.map(|_| self.lines_before + 1) })
     }
 }
 

@@ -80,9 +80,13 @@ impl Tokens<'_> {
                 {
                     return;
                 }
-                Raw::Whitespace(Whitespace::SingleLineComment { .. } | Whitespace::MultiLineComment(_)) => {
-                    Kind::Comment
+                Raw::Whitespace(Whitespace::SingleLineComment { .. }) => {
+                    let next_line = self.position + length;
+                    self.push(Kind::Comment, self.text[self.position..next_line].trim_end_matches('\n').len());
+                    self.position = next_line;
+                    continue;
                 }
+                Raw::Whitespace(Whitespace::MultiLineComment(_)) => Kind::Comment,
                 Raw::Whitespace(_) => {
                     self.position += length;
                     continue;

@@ -1,0 +1,71 @@
+//! Ctrl-C. It fails the running statement rather than ending the process, so that temporary files are cleared away.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::execution::Interrupter;
+
+/// What shells report for a command that SIGINT ended.
+pub const EXIT_STATUS: u8 = 130;
+
+static PENDING: AtomicBool = AtomicBool::new(false);
+
+pub fn watch(interrupter: Interrupter) -> Result<()> {
+    let handler = move || {
+        PENDING.store(true, Ordering::Relaxed);
+        interrupter.interrupt();
+    };
+    ctrlc::set_handler(handler).map_err(|cause| Error::internal(format!("cannot watch for Ctrl-C: {cause}")))
+}
+
+pub fn is_pending() -> bool {
+    PENDING.load(Ordering::Relaxed)
+}
+
+pub fn clear() {
+    PENDING.store(false, Ordering::Relaxed);
+}
+
+pub fn check() -> Result<()> {
+    if is_pending() { Err(Error::cancelled()) } else { Ok(()) }
+}
+
+/// Standard input, read on a thread of its own so that Ctrl-C ends the wait for it.
+pub struct StandardInput {
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    current: io::Cursor<Vec<u8>>,
+}
+
+impl StandardInput {
+    pub fn new(chunk_size: usize) -> Self {
+        let (sender, chunks) = mpsc::sync_channel(1);
+        thread::spawn(move || {
+            let mut buffer = vec![0; chunk_size];
+            loop {
+                let chunk = io::stdin().read(&mut buffer).map(|length| buffer[..length].to_vec());
+                if chunk.as_ref().is_ok_and(Vec::is_empty) || sender.send(chunk).is_err() {
+                    break;
+                }
+            }
+        });
+        Self { chunks, current: io::Cursor::default() }
+    }
+}
+
+impl Read for StandardInput {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.current.position() == self.current.get_ref().len() as u64 {
+            check().map_err(io::Error::other)?;
+            match self.chunks.recv_timeout(Duration::from_millis(50)) {
+                Ok(chunk) => self.current = io::Cursor::new(chunk?),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        self.current.read(buffer)
+    }
+}

@@ -1,0 +1,93 @@
+//! The `hivelite` command: flags, scripts, the prompt, output formats and the test runner.
+//!
+//! However a statement comes in, the splitter cuts it out and a [`Runner`] runs it, so it means the same everywhere.
+
+mod commands;
+mod failure;
+mod flags;
+mod input;
+mod interrupt;
+mod print;
+mod progress;
+mod prompt;
+mod runner;
+mod terminal;
+mod testing;
+
+use std::env;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use self::flags::{Flags, Subcommand};
+use self::input::Script;
+use self::runner::{Flow, Mode, Runner, Stop};
+use crate::session::Session;
+use crate::syntax::quoting::quote_name;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let flags = Flags::of_process();
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
+    let outcome = match &flags.subcommand {
+        Some(Subcommand::Test(options)) => testing::run(options, &mut out),
+        Some(Subcommand::Completions { shell }) => write_completions(*shell, &mut out),
+        None => run(&flags, &mut out),
+    };
+    match outcome.and_then(|()| Ok(out.flush()?)) {
+        Ok(()) | Err(Stop::Quit) => ExitCode::SUCCESS,
+        Err(Stop::Reported) if interrupt::is_pending() => ExitCode::from(interrupt::EXIT_STATUS),
+        Err(Stop::Reported) => ExitCode::FAILURE,
+        Err(Stop::Error(error)) => {
+            _ = io::stderr().write_all(failure::describe(&error, None, false).as_bytes());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn write_completions(shell: clap_complete::Shell, out: &mut dyn Write) -> Flow {
+    // Into memory first, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Flags::command(), "hivelite", &mut script);
+    Ok(out.write_all(&script)?)
+}
+
+fn run(flags: &Flags, out: &mut dyn Write) -> Flow {
+    let mut session = Session::new(flags.session_options())?;
+    flags.configure(session.settings_mut())?;
+    interrupt::watch(session.interrupter())?;
+    let mode = Mode {
+        silent: flags.silent,
+        verbose: flags.verbose,
+        out_is_terminal: io::stdout().is_terminal(),
+        err_is_terminal: io::stderr().is_terminal(),
+        at_prompt: false,
+    };
+    let mut err = io::stderr();
+    prepare(flags, Runner::new(&mut session, out, &mut err, Mode { silent: true, ..mode }))?;
+    let script = match (&flags.execute, &flags.file) {
+        (Some(text), _) => Script::of_text(text),
+        (_, Some(path)) => Script::named(path, session.catalog().files())?,
+        _ if io::stdin().is_terminal() => return prompt::run(session, out, mode),
+        _ => Script::of_standard_input(),
+    };
+    Runner::new(&mut session, out, &mut err, mode).run_script(script)
+}
+
+/// Enters `--database`, and runs the `-i` files or else `~/.hiverc`, as Hive does.
+fn prepare(flags: &Flags, mut runner: Runner) -> Flow {
+    let enter = |runner: &mut Runner| {
+        flags
+            .database
+            .iter()
+            .try_for_each(|name| runner.session.execute(&format!("USE {}", quote_name(name))).map(drop))
+    };
+    let entered = enter(&mut runner);
+    let hiverc = || env::home_dir().map(|home| home.join(".hiverc")).filter(|path| path.is_file());
+    let files: Vec<PathBuf> = if flags.init.is_empty() { hiverc().into_iter().collect() } else { flags.init.clone() };
+    files.iter().try_for_each(|path| runner.run_script(Script::open(path)?))?;
+    // Without a warehouse, only those files can have made the database.
+    Ok(entered.or_else(|_| enter(&mut runner))?)
+}

@@ -1,0 +1,66 @@
+//! `SET` and `RESET`.
+
+use std::env;
+
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::output::{Output, Rows};
+use crate::settings::{self, Settings};
+use crate::syntax::variables::lookup;
+
+pub fn set(argument: &str, settings: &mut Settings) -> Result<Output> {
+    let lines = match argument.split_once('=') {
+        Some((key, value)) => return assign(key.trim(), value.trim(), settings).map(|()| Output::default()),
+        None if argument.is_empty() || argument == "-v" => everything(settings, argument == "-v"),
+        None => vec![show(argument, settings)?],
+    };
+    Ok(Rows::of_lines([Ok(lines)]).into())
+}
+
+pub fn reset(argument: &str, settings: &mut Settings) -> Output {
+    if argument.is_empty() {
+        settings.reset_all();
+    }
+    argument.split_whitespace().for_each(|key| settings.reset(key.strip_prefix("hiveconf:").unwrap_or(key)));
+    Output::default()
+}
+
+fn assign(name: &str, value: &str, settings: &mut Settings) -> Result<()> {
+    let key = match name.split_once(':') {
+        Some(("env", _)) => return Err(Error::semantic("environment variables cannot be set")),
+        Some(("hivevar" | "system", _)) => {
+            settings.define(name, value);
+            return Ok(());
+        }
+        Some(("hiveconf", key)) => key,
+        _ => name,
+    };
+    if key.is_empty() {
+        return Err(Error::syntax("there is no key before the `=`").with_help("write SET KEY=VALUE"));
+    }
+    settings::check(key, value)?;
+    settings.set(key, value);
+    Ok(())
+}
+
+fn show(name: &str, settings: &Settings) -> Result<String> {
+    if name.contains(char::is_whitespace) {
+        return Err(Error::syntax(format!("`{name}` is not a key")).with_help("write SET KEY=VALUE"));
+    }
+    match settings.get(name).map(String::from).or_else(|| lookup(name, settings)) {
+        Some(value) => Ok(format!("{name}={value}")),
+        None if name.contains(':') => Err(Error::semantic(format!("{name} is undefined"))),
+        None => Ok(format!("{name} is undefined")),
+    }
+}
+
+/// What was set, and with `-v` the defaults and the environment too.
+fn everything(settings: &Settings, verbose: bool) -> Vec<String> {
+    let keys = settings.keys().filter(|key| verbose || settings.is_set(key));
+    let configuration = keys.map(|key| format!("{key}={}", settings.get(key).unwrap_or_default()));
+    let variables = settings.variables().iter().map(|(name, value)| format!("{name}={value}"));
+    let environment = env::vars_os().filter(|_| verbose);
+    let environment = environment.map(|(name, value)| format!("env:{}={}", name.display(), value.display()));
+    configuration.chain(variables).chain(environment.sorted()).collect()
+}

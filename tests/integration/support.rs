@@ -1,0 +1,72 @@
+//! Runs the program in a folder of its own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_hivelite");
+
+/// A temporary folder that is both the current and the home folder of what runs in it.
+pub struct Sandbox(TempDir);
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(self.0.path()).env("HOME", self.0.path()).env("TZ", "UTC");
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        self.run_with_input(arguments, "")
+    }
+
+    pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Finished {
+        let mut command = assert_cmd::Command::from_std(self.command(PROGRAM));
+        let output = command.args(arguments).write_stdin(input).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Finished { status: output.status.code(), out, err }
+    }
+}
+
+impl Finished {
+    /// The standard output of a run that must have succeeded.
+    #[track_caller]
+    pub fn success(self) -> String {
+        assert_eq!(self.status, Some(0), "{}{}", self.out, self.err);
+        self.out
+    }
+
+    /// The standard error of a run that must have failed.
+    #[track_caller]
+    pub fn failure(self) -> String {
+        assert_eq!(self.status, Some(1), "{}{}", self.out, self.err);
+        self.err
+    }
+}
