@@ -5,6 +5,7 @@ pub mod catalog;
 pub mod columns;
 pub mod error;
 pub mod execution;
+mod explain;
 pub mod formats;
 pub mod functions;
 pub mod output;

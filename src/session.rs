@@ -69,7 +69,7 @@ impl Session {
         self.interrupter().reset();
         let run = || match Command::parse(&text) {
             Some(command) => self.state.command(command),
-            None => self.state.execute(&parser::parse_statement(&text)?),
+            None => self.state.execute(&parser::parse_statement(&text)?, &text),
         };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run)));
         let outcome = outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));

@@ -1,39 +1,49 @@
 //! `EXPLAIN` and `TRACE`.
 
-use super::{Scope, create_table, insert, query};
-use crate::analyzer::Plan;
-use crate::catalog::Lease;
-use crate::error::{Error, Result};
-use crate::output::{Output, Rows};
-use crate::syntax::ast::{ExplainMode, Query, Statement, Write};
+use itertools::Itertools;
 
-pub fn explain(scope: &Scope, _mode: ExplainMode, statement: &Statement) -> Result<Output> {
-    let report = |(plan, target): (Plan, Option<String>)| {
-        let plan = scope.engine.optimize(plan.logical)?.display_indent().to_string();
-        let lines = target.into_iter().chain(plan.lines().map(String::from));
-        Ok(Rows::of_text(&["plan"], lines.map(|line| vec![line]).collect()))
-    };
-    let results = plans(scope, statement)?.into_iter().map(report).collect::<Result<_>>()?;
+use super::insert::PlannedWrite;
+use super::{Scope, create_table, insert};
+use crate::error::{Error, Result};
+use crate::explain::{self, Explained};
+use crate::output::Output;
+use crate::syntax::ast::{Body, ExplainMode, Query, Statement, Write};
+
+const ROWS_TRACED: usize = 10;
+
+/// `sql` is the text that the statement's spans refer to. Nothing is written, whatever the mode.
+pub fn explain(scope: &Scope, mode: ExplainMode, statement: &Statement, sql: &str) -> Result<Output> {
+    let (queries, plans): (Vec<_>, Vec<_>) = queries(scope, statement)?.into_iter().unzip();
+    if plans.is_empty() {
+        return Err(Error::semantic("EXPLAIN takes a query, an INSERT or a CREATE TABLE AS"));
+    }
+    let mut notes = Vec::new();
+    for query in queries.into_iter().filter(|query| !matches!(query.body, Body::Values(_))) {
+        notes.extend(explain::notes(query, sql, scope.environment(), scope.engine)?);
+    }
+    let results = explain::report(plans, notes.into_iter().unique().collect(), mode, scope.engine)?;
     Ok(Output { notices: Vec::new(), results })
 }
 
-pub fn trace(scope: &Scope, _rows: Option<usize>, query: &Query) -> Result<Output> {
-    query::run(scope, query, Lease::default()).map(Output::from)
+pub fn trace(scope: &Scope, rows: Option<usize>, query: &Query) -> Result<Output> {
+    let results = explain::trace(query, rows.unwrap_or(ROWS_TRACED), scope.environment(), scope.engine)?;
+    Ok(Output { notices: Vec::new(), results })
 }
 
-/// The queries that `statement` runs, each with what becomes of its rows if they are not shown.
-fn plans(scope: &Scope, statement: &Statement) -> Result<Vec<(Plan, Option<String>)>> {
-    let writes = match statement {
-        Statement::Query(query) => return Ok(vec![(scope.analyzer().query(query)?, None)]),
+fn queries<'s>(scope: &Scope, statement: &'s Statement) -> Result<Vec<(&'s Query, Explained)>> {
+    let written = |write: PlannedWrite| Explained { plan: write.plan, target: Some(write.target.to_string()) };
+    Ok(match statement {
+        Statement::Query(query) => vec![(query, Explained { plan: scope.analyzer().query(query)?, target: None })],
         Statement::Write(write) => match &**write {
-            Write::Insert(inserts) => inserts.iter().map(|each| insert::plan(scope, each)).collect::<Result<_>>()?,
-            Write::CreateTable(create) => create_table::define(scope, create)?.1.into_iter().collect(),
+            Write::Insert(inserts) => inserts
+                .iter()
+                .map(|each| insert::plan(scope, each).map(|write| (&each.query, written(write))))
+                .try_collect()?,
+            Write::CreateTable(create) => {
+                create.query.iter().zip(create_table::define(scope, create)?.1.map(written)).collect()
+            }
             _ => Vec::new(),
         },
         _ => Vec::new(),
-    };
-    if writes.is_empty() {
-        return Err(Error::semantic("this statement runs no query to explain"));
-    }
-    Ok(writes.into_iter().map(|write| (write.plan, Some(write.target.to_string()))).collect())
+    })
 }

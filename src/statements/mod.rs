@@ -77,7 +77,7 @@ impl State {
         }
     }
 
-    pub fn execute(&mut self, statement: &Statement) -> Result<Output> {
+    pub fn execute(&mut self, statement: &Statement, sql: &str) -> Result<Output> {
         self.engine.interrupter().reset();
         let cancellation = &*self.engine.interrupter().watch();
         let writes = matches!(statement, Statement::Write(_));
@@ -96,7 +96,7 @@ impl State {
         };
         match statement {
             Statement::Query(query) => query::run(&scope, query, lease).map(Output::from),
-            Statement::Explain { mode, statement } => explain::explain(&scope, *mode, statement),
+            Statement::Explain { mode, statement } => explain::explain(&scope, *mode, statement, sql),
             Statement::Trace { rows, query } => explain::trace(&scope, *rows, query),
             Statement::Show(show) => show::show(&scope, show).map(Output::from),
             Statement::Describe(describe) => describe::describe(&scope, describe).map(Output::from),
@@ -145,9 +145,13 @@ fn write(scope: &Scope, statement: &Write, transaction: &mut Transaction) -> Res
 }
 
 impl<'a> Scope<'a> {
-    fn analyzer(&self) -> Analyzer<'_> {
+    fn environment(&self) -> Environment<'_> {
         let (catalog, functions, settings) = (self.catalog, self.functions, self.settings);
-        Analyzer::new(Environment { catalog, functions, settings, context: &self.context })
+        Environment { catalog, functions, settings, context: &self.context }
+    }
+
+    fn analyzer(&self) -> Analyzer<'_> {
+        Analyzer::new(self.environment())
     }
 
     /// The database of that name, or the current one.
