@@ -6,6 +6,7 @@
 
 pub mod adapters;
 pub mod aggregates;
+mod bitmaps;
 mod call;
 mod collect;
 mod collections;
@@ -61,6 +62,7 @@ fn families() -> Vec<(&'static str, Vec<Function>)> {
         ("The environment", environment::functions()),
         ("Table-generating functions", generators::functions()),
         ("Aggregates", aggregates::functions()),
+        ("Bitmaps", bitmaps::functions()),
         ("Aggregates that collect", collect::functions()),
         ("Window functions", window::functions()),
     ]
