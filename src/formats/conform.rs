@@ -1,10 +1,14 @@
 //! Reads values that were stored as one type under a column of another: Hive's schema evolution.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use arrow::array::UInt32Array;
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, new_null_array};
-use arrow::datatypes;
+use arrow::buffer::OffsetBuffer;
+use arrow::row::{RowConverter, SortField};
+use arrow::{compute, datatypes};
+use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 use crate::types::{self, Field, Type, arrow_fields};
@@ -15,6 +19,8 @@ pub enum FieldMatch {
     Position,
     /// In any letter case.
     Name,
+    /// A field whose name is not there reads the one in its place, unless another field has that by name.
+    NameThenPosition,
 }
 
 impl FieldMatch {
@@ -26,6 +32,12 @@ impl FieldMatch {
                 let named = stored.iter().enumerate().rev().map(|(index, field)| (field.name.to_lowercase(), index));
                 let indices: HashMap<_, _> = named.collect();
                 wanted.iter().map(|field| indices.get(&field.name.to_lowercase()).copied()).collect()
+            }
+            FieldMatch::NameThenPosition => {
+                let by_name = FieldMatch::Name.sources(stored, wanted);
+                let taken: HashSet<_> = by_name.iter().flatten().copied().collect();
+                let in_place = |index: usize| (index < stored.len() && !taken.contains(&index)).then_some(index);
+                by_name.into_iter().enumerate().map(|(index, source)| source.or(in_place(index))).collect()
             }
         }
     }
@@ -49,12 +61,38 @@ pub fn conform(array: &ArrayRef, from: &Type, to: &Type, fields: FieldMatch) -> 
             let nulls = array.nulls().cloned();
             Ok(Arc::new(StructArray::try_new_with_length(arrow_fields(wanted), children, nulls, array.len())?))
         }
+        // Parquet's older writers wrap the items of a list in a struct, and leave a map a list of pairs.
+        (Type::Struct(stored), _) if stored.len() == 1 && !to.is_nested() => {
+            conform(&array.as_struct().flatten().1[0], &stored[0].ty, to, fields)
+        }
+        (Type::Array(pair), Type::Map(key, value)) if matches!(&**pair, Type::Struct(parts) if parts.len() >= 2) => {
+            let entries =
+                with_items(array, |pairs| conform(pairs, pair, &Type::map_entry(key, value), FieldMatch::Position))?;
+            with_distinct_keys(entries.as_list())
+        }
+        // A cast would wrap a value that is too large.
+        _ if from.is_integer() && to.is_integer() => Ok(compute::cast(array, &to.arrow())?),
         _ if !from.is_nested() && !to.is_nested() && types::can_cast(from, to) => types::cast(array, from, to),
         _ => Err(Error::data(format!("the stored values are {from}, which cannot be read as {to}"))),
     }
 }
 
-fn with_items(list: &ArrayRef, convert: impl FnOnce(&ArrayRef) -> Result<ArrayRef>) -> Result<ArrayRef> {
+/// A repeated key keeps its first place and its last value.
+fn with_distinct_keys(maps: &ListArray) -> Result<ArrayRef> {
+    let (field, offsets, entries, nulls) = maps.clone().into_parts();
+    let keys = &entries.as_struct().columns()[..1];
+    let keys = RowConverter::new(vec![SortField::new(keys[0].data_type().clone())])?.convert_columns(keys)?;
+    let (mut kept, mut lengths) = (Vec::new(), Vec::new());
+    for map in offsets.windows(2) {
+        let last: IndexMap<_, _> = (map[0]..map[1]).map(|entry| (keys.row(entry as usize), entry as u32)).collect();
+        lengths.push(last.len());
+        kept.extend(last.into_values());
+    }
+    let entries = compute::take(&entries, &UInt32Array::from(kept), None)?;
+    Ok(Arc::new(ListArray::try_new(field, OffsetBuffer::from_lengths(lengths), entries, nulls)?))
+}
+
+pub(super) fn with_items(list: &ArrayRef, convert: impl FnOnce(&ArrayRef) -> Result<ArrayRef>) -> Result<ArrayRef> {
     let list = list.as_list::<i32>();
     let items = convert(list.values())?;
     let field = Arc::new(datatypes::Field::new_list_field(items.data_type().clone(), true));

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::Arc;
 
+use super::cache::ColumnCache;
+use super::columnar::{Codec, Columnar};
 use super::conform::FieldMatch;
 use super::data_file::Origin;
 use super::input::Input;
-use super::reading::Pieces;
+use super::reading::{NoPieces, Pieces};
 use super::storage::{SerdeKind, Storage, StoredAs};
 use super::text::{self, TextFormat};
 use super::writer::FileWriter;
+use super::{orc, parquet};
 use crate::error::{Error, Result};
 use crate::types::Field;
 
@@ -21,17 +24,8 @@ pub struct Format(pub(super) Kind);
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
     Text(Arc<TextFormat>),
-    Orc(Codec),
-    Parquet(Codec),
-}
-
-/// How ORC and Parquet files are compressed when they are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Codec {
-    None,
-    Deflate,
-    Snappy,
-    Zstd,
+    Orc(Columnar),
+    Parquet(Columnar),
 }
 
 /// Everything that decides which rows a file's bytes are.
@@ -54,9 +48,17 @@ impl Format {
         let all = storage.serde_properties.iter().chain(table_properties);
         let properties = Properties(all.map(|(key, value)| (key.as_str(), value.as_str())).collect());
         let serde = storage.serde_kind()?;
+        let columnar = |codec_key: &str, by_position_key: &str, usual_match: FieldMatch| -> Result<Columnar> {
+            let field_match = if properties.is_true(by_position_key) { FieldMatch::Position } else { usual_match };
+            Ok(Columnar { codec: properties.codec(codec_key)?, field_match, exact })
+        };
         Ok(Self(match (storage.stored_as, serde) {
-            (StoredAs::Orc, _) | (_, SerdeKind::Orc) => Kind::Orc(properties.codec("orc.compress")?),
-            (StoredAs::Parquet, _) | (_, SerdeKind::Parquet) => Kind::Parquet(properties.codec("parquet.compression")?),
+            (StoredAs::Orc, _) | (_, SerdeKind::Orc) => {
+                Kind::Orc(columnar("orc.compress", "orc.force.positional.evolution", FieldMatch::NameThenPosition)?)
+            }
+            (StoredAs::Parquet, _) | (_, SerdeKind::Parquet) => {
+                Kind::Parquet(columnar("parquet.compression", "parquet.column.index.access", FieldMatch::Name)?)
+            }
             (StoredAs::TextFile, _) => Kind::Text(Arc::new(TextFormat::new(serde, &properties, exact)?)),
         }))
     }
@@ -79,8 +81,7 @@ impl Format {
     pub(super) fn field_match(&self) -> FieldMatch {
         match &self.0 {
             Kind::Text(text) => text.field_match(),
-            Kind::Orc(_) => FieldMatch::Position,
-            Kind::Parquet(_) => FieldMatch::Name,
+            Kind::Orc(options) | Kind::Parquet(options) => options.field_match,
         }
     }
 
@@ -88,7 +89,8 @@ impl Format {
     pub fn writer(&self, columns: &[Field], file: File) -> Result<Box<dyn FileWriter>> {
         match &self.0 {
             Kind::Text(format) => text::writer(format, columns, file),
-            Kind::Orc(_) | Kind::Parquet(_) => Err(Error::semantic(format!("{} cannot be written", self.name()))),
+            Kind::Orc(options) => orc::writer(options.codec, columns, file),
+            Kind::Parquet(options) => parquet::writer(options.codec, columns, file),
         }
     }
 }
@@ -98,10 +100,12 @@ impl Layout {
         Arc::new(Self { format, columns })
     }
 
-    pub(super) fn open(&self, input: Input, origin: Origin, cache: &super::ColumnCache) -> Result<Box<dyn Pieces>> {
+    pub(super) fn open(&self, input: Input, origin: Origin, cache: &ColumnCache) -> Result<Box<dyn Pieces>> {
         match &self.format.0 {
+            _ if input.size() == 0 => Ok(Box::new(NoPieces)),
             Kind::Text(format) => text::open(input, origin, format, &self.columns, cache),
-            Kind::Orc(_) | Kind::Parquet(_) => Err(Error::semantic(format!("{} cannot be read", self.format.name()))),
+            Kind::Orc(options) => orc::open(input, origin, *options, &self.columns),
+            Kind::Parquet(options) => parquet::open(input, origin, *options, &self.columns),
         }
     }
 }

@@ -14,6 +14,7 @@ use parking_lot::RwLock;
 use rayon::prelude::*;
 
 use super::cache::{ColumnCache, Reservation};
+use super::columnar::corrupt;
 use super::data_file::Origin;
 use super::input::DiskFile;
 use crate::error::{Error, Result};
@@ -138,7 +139,7 @@ impl HeldBytes {
         let mut read_stretch = |into: &mut Vec<u8>| {
             source.by_ref().take(STRETCH as u64).read_to_end(into).map_err(|cause| match cause.downcast::<Error>() {
                 Ok(ours) => ours,
-                Err(cause) => Error::data(format!("the file is cut off or corrupt: {cause}")),
+                Err(cause) => corrupt(cause),
             })
         };
         let mut memory = Vec::new();

@@ -5,16 +5,23 @@
 //! keeps the decoded columns for as long as its budget allows.
 
 mod cache;
+mod columnar;
+mod compact;
 mod conform;
 mod data_file;
 mod findings;
 mod format;
 mod held;
 mod input;
+mod legacy_time;
+mod orc;
+mod parquet;
 mod reading;
 mod rows;
 mod signature;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod text;
 mod writer;
 

@@ -1,6 +1,6 @@
 //! A file opened under a layout: its pieces, and those of their columns that are cached.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayData, ArrayRef};
@@ -37,6 +37,23 @@ pub(super) trait Pieces: Send + Sync {
 
     /// Cuts the piece into the same batches whichever columns are asked for.
     fn decode(&self, piece: usize, columns: &[usize]) -> Result<Batches>;
+}
+
+/// An empty file, which Hive leaves behind in any format.
+pub(super) struct NoPieces;
+
+impl Pieces for NoPieces {
+    fn count(&self) -> usize {
+        0
+    }
+
+    fn estimated_rows(&self) -> usize {
+        0
+    }
+
+    fn decode(&self, _: usize, _: &[usize]) -> Result<Batches> {
+        Ok(Box::new(std::iter::empty()))
+    }
 }
 
 /// The readings of one file: a few, since tables may share a file and definitions change.
@@ -141,7 +158,17 @@ impl Reading {
         };
         let kept = missing.iter().map(|&column| (column, self.is_worth_caching.then(Vec::new))).collect();
         let (reading, cache) = (self.clone(), cache.clone());
-        Box::new(PieceReader { reading, cache, scan, piece, cached, decoded: Some(decoded), kept, batch_rows: vec![] })
+        Box::new(PieceReader {
+            reading,
+            cache,
+            scan,
+            piece,
+            cached,
+            decoded: Some(decoded),
+            kept,
+            batch_rows: Vec::new(),
+            counted: HashSet::new(),
+        })
     }
 
     fn cached(&self, piece: usize, column: usize, scan: ScanId) -> Option<Vec<ArrayRef>> {
@@ -162,13 +189,16 @@ struct PieceReader {
     /// For each decoded column its arrays so far, until the budget has no room for one.
     kept: Vec<(usize, Option<Vec<(ArrayRef, Reservation)>>)>,
     batch_rows: Vec<usize>,
+    /// The addresses of the buffers that are counted already.
+    counted: HashSet<usize>,
 }
 
 impl PieceReader {
     fn complete(&mut self, mut batch: Batch) -> Batch {
+        self.counted.extend(batch.borrowed);
         for ((_, kept), array) in self.kept.iter_mut().zip(&batch.columns) {
             *kept = kept.take().and_then(|mut arrays| {
-                let reservation = self.cache.reserve(own_size(&array.to_data(), batch.borrowed), self.scan)?;
+                let reservation = self.cache.reserve(uncounted_size(&array.to_data(), &mut self.counted), self.scan)?;
                 arrays.push((array.clone(), reservation));
                 Some(arrays)
             });
@@ -206,9 +236,9 @@ impl Iterator for PieceReader {
     }
 }
 
-/// The memory of an array, without the buffer at the address `borrowed`.
-fn own_size(data: &ArrayData, borrowed: Option<usize>) -> usize {
+/// The memory of those buffers of an array that are not yet among `counted`.
+fn uncounted_size(data: &ArrayData, counted: &mut HashSet<usize>) -> usize {
     let buffers = data.buffers().iter().chain(data.nulls().map(|nulls| nulls.buffer()));
-    let own: usize = buffers.filter(|b| Some(b.as_ptr() as usize) != borrowed).map(|b| b.capacity()).sum();
-    own + size_of::<ArrayData>() + data.child_data().iter().map(|child| own_size(child, borrowed)).sum::<usize>()
+    let own: usize = buffers.filter(|b| counted.insert(b.data_ptr().as_ptr() as usize)).map(|b| b.capacity()).sum();
+    own + size_of::<ArrayData>() + data.child_data().iter().map(|child| uncounted_size(child, counted)).sum::<usize>()
 }

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, RecordBatch, StructArray, make_array};
-use arrow::array::{MutableArrayData, StringViewArray, new_null_array};
-use arrow::buffer::OffsetBuffer;
+use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use arrow::compute::{concat_batches, kernels::cmp, nullif};
-use arrow::datatypes::{DataType, Schema, SchemaRef};
+use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::{reader::StreamReader, writer::StreamWriter};
 use parking_lot::RwLock;
 
 use super::cache::{ColumnCache, Reservation, ScanId};
+use super::compact::compact_batch;
 use super::conform::conform;
 use super::data_file::{Content, DataFile, Origin};
 use super::format::{Kind, Layout};
@@ -64,7 +63,7 @@ impl RowsWriter {
         if batch.num_rows() == 0 {
             return Ok(());
         }
-        let columns = batch.columns().iter().map(compact).collect::<Result<_>>()?;
+        let columns = compact_batch(batch)?.into_parts().1;
         self.small.push(self.hold(RecordBatch::try_new(self.schema.clone(), columns)?)?);
         self.small_rows += batch.num_rows();
         if self.small_rows >= LEAST_BATCH_ROWS { self.join_small() } else { Ok(()) }
@@ -96,34 +95,6 @@ impl RowsWriter {
         self.cache.may_spill(Arc::downgrade(&held) as _);
         Ok(held)
     }
-}
-
-/// A copy that keeps nothing alive but its own values. A slice, or a view, may hold on to a whole file.
-fn compact(array: &ArrayRef) -> Result<ArrayRef> {
-    Ok(match array.data_type() {
-        DataType::Utf8View => Arc::new(array.as_string_view().gc()),
-        DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
-        DataType::List(field) => {
-            let list = array.as_list::<i32>();
-            let (first, last) = (list.offsets()[0] as usize, list.offsets()[list.len()] as usize);
-            let values = compact(&list.values().slice(first, last - first))?;
-            let offsets = OffsetBuffer::from_lengths(list.offsets().lengths());
-            Arc::new(ListArray::try_new(field.clone(), offsets, values, list.nulls().cloned())?)
-        }
-        DataType::Struct(fields) => {
-            let children = array.as_struct().columns().iter().map(compact).collect::<Result<_>>()?;
-            Arc::new(StructArray::try_new_with_length(fields.clone(), children, array.nulls().cloned(), array.len())?)
-        }
-        _ => {
-            let data = array.to_data();
-            if data.get_buffer_memory_size() <= data.get_slice_memory_size()? + 128 {
-                return Ok(array.clone());
-            }
-            let mut copy = MutableArrayData::new(vec![&data], false, data.len());
-            copy.try_extend(0, 0, data.len())?;
-            make_array(copy.freeze())
-        }
-    })
 }
 
 fn save(batch: &RecordBatch, file: &Arc<SpillFile>) -> Result<Extent> {

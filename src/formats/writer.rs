@@ -1,8 +1,12 @@
 //! What the writers of all formats have in common.
 
-use arrow::array::RecordBatch;
+use arrow::array::{Array, AsArray, RecordBatch};
+use arrow::datatypes::DataType;
+use rayon::prelude::*;
 
+use super::compact::{compact_batch, items_of};
 use crate::error::{Error, ErrorKind, Result};
+use crate::types::Type;
 
 /// Writes one file. After an error the file is incomplete, and the caller must discard it.
 pub trait FileWriter: Send {
@@ -16,30 +20,89 @@ pub(super) fn write_failed(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, format!("cannot write the table's file: {cause}"))
 }
 
-/// Batches that wait until there are enough of them to give every core some.
-#[derive(Default)]
-pub(super) struct Backlog {
-    batches: Vec<RecordBatch>,
-    rows: usize,
+/// A format whose files are groups of rows that encode independently.
+pub(super) trait GroupEncoder: Send + Sync {
+    type Encoded: Send;
+
+    /// About how much Arrow data makes a group.
+    const GROUP_SIZE: usize;
+
+    /// `index` counts the groups of the file.
+    fn encode(&self, index: usize, group: &[RecordBatch]) -> Result<Self::Encoded>;
+
+    fn append(&mut self, group: Self::Encoded) -> Result<()>;
+
+    fn finish(self) -> Result<()>;
 }
 
-impl Backlog {
-    const SLICE_ROWS: usize = 8192;
+/// Gathers a group for each core, encodes them at once, and appends them in order.
+pub(super) struct ParallelWriter<E> {
+    encoder: E,
+    full: Vec<Vec<RecordBatch>>,
+    open: Vec<RecordBatch>,
+    open_size: usize,
+    groups_written: usize,
+}
 
-    pub fn push(&mut self, batch: &RecordBatch) {
+impl<E: GroupEncoder + 'static> ParallelWriter<E> {
+    pub fn boxed(encoder: E) -> Box<dyn FileWriter> {
+        Box::new(Self { encoder, full: Vec::new(), open: Vec::new(), open_size: 0, groups_written: 0 })
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let (groups, first) = (std::mem::take(&mut self.full), self.groups_written);
+        self.groups_written += groups.len();
+        let encode = |(index, group): (usize, Vec<RecordBatch>)| self.encoder.encode(first + index, &group);
+        let encoded: Vec<_> = groups.into_par_iter().enumerate().map(encode).collect();
+        encoded.into_iter().try_for_each(|group| self.encoder.append(group?))
+    }
+}
+
+impl<E: GroupEncoder + 'static> FileWriter for ParallelWriter<E> {
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let rows = batch.num_rows();
-        let slices = (0..rows).step_by(Self::SLICE_ROWS).map(|at| batch.slice(at, Self::SLICE_ROWS.min(rows - at)));
-        self.batches.extend(slices);
-        self.rows += rows;
+        let size: usize = batch.columns().iter().map(|array| size_of_values(array)).sum();
+        let row_size = size / rows.max(1) + 1;
+        // A few rows may keep the whole piece of a file in memory.
+        let is_sparse = batch.get_array_memory_size() > 16 * size + (64 << 10);
+        let batch = if is_sparse { &compact_batch(batch)? } else { batch };
+        let mut start = 0;
+        while start < rows {
+            let taken = (E::GROUP_SIZE - self.open_size).div_ceil(row_size).min(rows - start);
+            self.open.push(batch.slice(start, taken));
+            (start, self.open_size) = (start + taken, self.open_size + taken * row_size);
+            if self.open_size >= E::GROUP_SIZE {
+                self.full.push(std::mem::take(&mut self.open));
+                self.open_size = 0;
+            }
+            if self.full.len() >= rayon::current_num_threads() {
+                self.flush()?;
+            }
+        }
+        Ok(())
     }
 
-    /// Small batches count too, because each may keep a large buffer alive.
-    pub fn is_full(&self) -> bool {
-        let wanted = 4 * rayon::current_num_threads();
-        self.rows >= wanted * Self::SLICE_ROWS || self.batches.len() >= 4 * wanted
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        let last = std::mem::take(&mut self.open);
+        self.full.extend((!last.is_empty()).then_some(last));
+        self.flush()?;
+        self.encoder.finish()
     }
+}
 
-    pub fn take(&mut self) -> Vec<RecordBatch> {
-        std::mem::take(self).batches
+/// About how many bytes an array's own values take, whatever else its buffers hold.
+fn size_of_values(array: &dyn Array) -> usize {
+    match array.data_type() {
+        DataType::Utf8View => 16 * array.len() + array.as_string_view().total_buffer_bytes_used(),
+        DataType::BinaryView => 16 * array.len() + array.as_binary_view().total_buffer_bytes_used(),
+        DataType::List(_) => 4 * array.len() + size_of_values(&items_of(array.as_list())),
+        DataType::Struct(_) => array.as_struct().columns().iter().map(|child| size_of_values(child)).sum(),
+        other => other.primitive_width().unwrap_or(1) * array.len(),
     }
+}
+
+/// The error for a column of a type that only queries have.
+pub(super) fn unstorable_type(ty: &Type, format: &str) -> Error {
+    Error::semantic(format!("values of the type {ty} cannot be stored as {format}"))
+        .with_help("cast them to another type")
 }

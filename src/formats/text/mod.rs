@@ -23,6 +23,7 @@ mod survey;
 mod unpack;
 mod write;
 
+pub(super) use fault::literal;
 pub(super) use options::TextFormat;
 pub(super) use pieces::open;
 pub(super) use write::writer;

@@ -312,3 +312,61 @@ impl Pieces for TextFile {
         Ok(Box::new(std::iter::once(Ok(batch))))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::formats::format::Kind;
+    use crate::formats::held::HeldBytes;
+    use crate::formats::{Format, Storage};
+    use crate::types::text::Formatter;
+
+    /// The cells of `text` when it is cut about every `piece_size` bytes, or the error.
+    fn cells(text: &str, serde: &str, exact: bool, piece_size: u64) -> Result<Vec<String>, String> {
+        let properties =
+            [("field.delim", ","), ("collection.delim", ";"), ("escape.delim", "\\"), ("skip.footer.line.count", "1")];
+        let serde_properties = properties.map(|(key, value)| (key.into(), value.into())).into();
+        let storage = Storage { serde: serde.into(), serde_properties, ..Storage::default() };
+        let Format(Kind::Text(format)) = Format::new(&storage, [], exact).unwrap() else { unreachable!() };
+        let columns = [Field::new("p", Type::String), Field::new("q", Type::String), Field::new("r", Type::String)];
+        let cache = ColumnCache::new(1 << 20);
+        let read = || -> Result<_> {
+            let input = Input::Held(HeldBytes::collect(text.as_bytes(), &cache)?);
+            let file = TextFile::open(input, Origin::User, &format, &columns, &cache, |_| piece_size)?;
+            let mut cells = Vec::new();
+            for piece in 0..file.count() {
+                let batch = file.decode(piece, &[0, 1, 2])?.next().unwrap()?;
+                for (row, column) in itertools::iproduct!(0..batch.rows, &batch.columns) {
+                    cells.push(String::new());
+                    Formatter::new(column, &Type::String).write(row, cells.last_mut().unwrap());
+                }
+            }
+            Ok(cells)
+        };
+        read().map_err(|error| error.to_string())
+    }
+
+    proptest! {
+        #[test]
+        fn delimited_rows_are_the_same_wherever_the_file_is_cut(
+            text in "((([a江 ]|\\\\[,N]){0,15},){0,2}[a江\"]{0,3}(\n|\r|\r\n)){0,20}[a,]{0,3}",
+            exact: bool,
+            piece_size in 1..100u64,
+        ) {
+            prop_assert_eq!(cells(&text, "LazySimpleSerDe", exact, piece_size), cells(&text, "LazySimpleSerDe", exact, 1 << 20));
+        }
+
+        #[test]
+        fn csv_rows_are_the_same_wherever_the_file_is_cut(
+            text in "((a{0,3}|\"([a江,\n\r]|\"\"){0,12}\"),(a|\"[a\n]{0,30}\")(\n|\r\n)){0,12}end",
+            exact: bool,
+            piece_size in 1..60u64,
+        ) {
+            let whole = cells(&text, "OpenCSVSerde", exact, 1 << 20);
+            prop_assert!(whole.is_ok());
+            prop_assert_eq!(cells(&text, "OpenCSVSerde", exact, piece_size), whole);
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Writes delimited text, CSV and JSON. A value that would not read back is refused.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, RecordBatch};
@@ -9,13 +9,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use encoding_rs::UTF_8;
 use memchr::memmem;
-use rayon::prelude::*;
 
 use super::charset;
 use super::fault::literal;
 use super::options::{Csv, DEFAULT_NULL, Delimited, Syntax, TextFormat};
 use crate::error::{Error, Result};
-use crate::formats::writer::{Backlog, FileWriter, write_failed};
+use crate::formats::writer::{FileWriter, GroupEncoder, ParallelWriter, write_failed};
 use crate::types::text::{Formatter, write_json_string};
 use crate::types::{Field, Type};
 
@@ -26,55 +25,49 @@ pub fn writer(format: &Arc<TextFormat>, columns: &[Field], file: File) -> Result
     if format.encoding.output_encoding() != format.encoding {
         return Err(Error::semantic(format!("text cannot be written as {}", format.encoding.name())));
     }
-    let mut writer =
-        TextWriter { format: format.clone(), columns: columns.to_vec(), file, backlog: Backlog::default() };
+    let mut writer = TextWriter { format: format.clone(), columns: columns.to_vec(), file };
     writer.write_margin(format.header_lines)?;
-    Ok(Box::new(writer))
+    Ok(ParallelWriter::boxed(writer))
 }
 
 struct TextWriter {
     format: Arc<TextFormat>,
     columns: Vec<Field>,
     file: File,
-    backlog: Backlog,
 }
 
 impl TextWriter {
     /// Blank lines for readers to skip in place of rows. Hive writes none, and loses the rows.
     fn write_margin(&mut self, lines: usize) -> Result<()> {
-        let lines = if self.format.exact { 0 } else { lines as u64 };
-        std::io::copy(&mut std::io::Read::take(std::io::repeat(b'\n'), lines), &mut self.file)
-            .map(drop)
-            .map_err(write_failed)
+        let mut margin = io::repeat(b'\n').take(if self.format.exact { 0 } else { lines as u64 });
+        io::copy(&mut margin, &mut self.file).map(drop).map_err(write_failed)
     }
+}
 
-    fn flush(&mut self) -> Result<()> {
-        let texts: Vec<Result<Vec<u8>>> = self.backlog.take().par_iter().map(|batch| self.encode(batch)).collect();
-        texts.into_iter().try_for_each(|text| self.file.write_all(&text?).map_err(write_failed))
-    }
+impl GroupEncoder for TextWriter {
+    type Encoded = Vec<u8>;
 
-    fn encode(&self, batch: &RecordBatch) -> Result<Vec<u8>> {
-        let text = encode_lines(&self.format.syntax, &self.columns, batch)?;
+    const GROUP_SIZE: usize = 4 << 20;
+
+    fn encode(&self, _: usize, group: &[RecordBatch]) -> Result<Vec<u8>> {
+        let mut out = Output { bytes: Vec::with_capacity(Self::GROUP_SIZE), scratch: String::new() };
+        group.iter().try_for_each(|batch| encode_lines(&self.format.syntax, &self.columns, batch, &mut out))?;
         if self.format.encoding == UTF_8 {
-            return Ok(text);
+            return Ok(out.bytes);
         }
-        let text = String::from_utf8_lossy(&text);
+        let text = String::from_utf8_lossy(&out.bytes);
         charset::from_utf8(&text, self.format.encoding).map(Into::into).map_err(|symbol| {
             let encoding = self.format.encoding.name();
             Error::data(format!("the character {symbol:?} cannot be written as {encoding}"))
                 .with_help("use 'serialization.encoding' = 'UTF-8' or 'GB18030'")
         })
     }
-}
 
-impl FileWriter for TextWriter {
-    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        self.backlog.push(batch);
-        if self.backlog.is_full() { self.flush() } else { Ok(()) }
+    fn append(&mut self, text: Vec<u8>) -> Result<()> {
+        self.file.write_all(&text).map_err(write_failed)
     }
 
-    fn finish(mut self: Box<Self>) -> Result<()> {
-        self.flush()?;
+    fn finish(mut self) -> Result<()> {
         self.write_margin(self.format.footer_lines)
     }
 }
@@ -82,13 +75,12 @@ impl FileWriter for TextWriter {
 /// Appends the value in a row. `scratch` is for its text before it is escaped.
 type Encoder<'a> = Box<dyn Fn(usize, &mut Output) -> Result<()> + 'a>;
 
-#[derive(Default)]
 struct Output {
     bytes: Vec<u8>,
     scratch: String,
 }
 
-fn encode_lines(syntax: &Syntax, columns: &[Field], batch: &RecordBatch) -> Result<Vec<u8>> {
+fn encode_lines(syntax: &Syntax, columns: &[Field], batch: &RecordBatch, out: &mut Output) -> Result<()> {
     let mut encoders: Vec<(Vec<u8>, Encoder)> = Vec::new();
     for (index, (field, array)) in columns.iter().zip(batch.columns()).enumerate() {
         let between = |separator: &[u8]| if index == 0 { Vec::new() } else { separator.to_vec() };
@@ -105,18 +97,14 @@ fn encode_lines(syntax: &Syntax, columns: &[Field], batch: &RecordBatch) -> Resu
         });
     }
     let end: &[u8] = if matches!(syntax, Syntax::Json(_)) { b"}\n" } else { b"\n" };
-    let mut out = Output::default();
     for row in 0..batch.num_rows() {
         for ((before, encode), field) in encoders.iter().zip(columns) {
             push(&mut out.bytes, before);
-            encode(row, &mut out).map_err(|error| error.within(format_args!("column {}", field.name)))?;
+            encode(row, out).map_err(|error| error.within(format_args!("column {}", field.name)))?;
         }
         push(&mut out.bytes, end);
-        if row == 15 {
-            out.bytes.reserve(out.bytes.len() / 15 * batch.num_rows().min((64 << 20) / out.bytes.len()));
-        }
     }
-    Ok(out.bytes)
+    Ok(())
 }
 
 #[inline]
