@@ -117,7 +117,7 @@ fn push_value(peek: Peek, json: &mut Jiter, column: &mut Column, context: &mut C
     let start = json.current_index();
     match (peek, &mut *column) {
         (Peek::Null, _) => json.known_null().map(|()| column.push_null())?,
-        (Peek::String, Column::Scalar(values)) => values.push(json.known_bytes()?, context)?,
+        (Peek::String, Column::Scalar(values)) => values.push(json.known_str()?.as_bytes(), context)?,
         (_, Column::Scalar(values)) => {
             json.known_skip(peek)?;
             values.push(json.slice_to_current(start), context)?;
