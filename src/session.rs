@@ -66,7 +66,6 @@ impl Session {
     /// Runs one statement. A write has taken effect when this returns; a query runs as its rows are read.
     pub fn execute(&mut self, sql: &str) -> Result<Output> {
         let text = variables::replace(sql, &self.state.settings)?;
-        self.interrupter().reset();
         let run = || match Command::parse(&text) {
             Some(command) => self.state.command(command),
             None => self.state.execute(&parser::parse_statement(&text)?, &text),

@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use clap::builder::styling::AnsiColor;
 
 use super::terminal::{self, harmless};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::syntax::script::Statement;
 
 const PREFIX: &str = "FAILED: ";
@@ -19,7 +19,9 @@ pub struct Place<'a> {
 pub fn describe(error: &Error, place: Option<Place>, on_terminal: bool) -> String {
     let is_coloured = on_terminal && terminal::wants_colour();
     let prefix = if is_coloured { terminal::paint(AnsiColor::Red.on_default().bold(), PREFIX) } else { PREFIX.into() };
-    let mut lines = vec![prefix + &harmless(error.message())];
+    // Over the `^C` that the terminal has echoed.
+    let start = if on_terminal && error.kind() == ErrorKind::Cancelled { "\r" } else { "" };
+    let mut lines = vec![format!("{start}{prefix}{}", harmless(error.message()))];
     if let Some(place) = place {
         let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
         let renderer = if on_terminal { renderer.term_width(terminal::size().0) } else { renderer };

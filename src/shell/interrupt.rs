@@ -1,10 +1,10 @@
 //! Ctrl-C. It fails the running statement rather than ending the process, so that temporary files are cleared away.
 
 use std::io::{self, Read};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
+use std::{process, thread};
 
 use crate::error::{Error, Result};
 use crate::execution::Interrupter;
@@ -12,22 +12,25 @@ use crate::execution::Interrupter;
 /// What shells report for a command that SIGINT ended.
 pub const EXIT_STATUS: u8 = 130;
 
-static PENDING: AtomicBool = AtomicBool::new(false);
+static PRESSES: AtomicUsize = AtomicUsize::new(0);
 
-pub fn watch(interrupter: Interrupter) -> Result<()> {
+/// A script that does not stop is ended by the third press. The prompt never is, since it holds the user's tables.
+pub fn watch(interrupter: Interrupter, at_prompt: bool) -> Result<()> {
     let handler = move || {
-        PENDING.store(true, Ordering::Relaxed);
+        if PRESSES.fetch_add(1, Ordering::Relaxed) >= 2 && !at_prompt {
+            process::exit(EXIT_STATUS.into());
+        }
         interrupter.interrupt();
     };
     ctrlc::set_handler(handler).map_err(|cause| Error::internal(format!("cannot watch for Ctrl-C: {cause}")))
 }
 
 pub fn is_pending() -> bool {
-    PENDING.load(Ordering::Relaxed)
+    PRESSES.load(Ordering::Relaxed) > 0
 }
 
 pub fn clear() {
-    PENDING.store(false, Ordering::Relaxed);
+    PRESSES.store(0, Ordering::Relaxed);
 }
 
 pub fn check() -> Result<()> {

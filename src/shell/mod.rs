@@ -38,7 +38,7 @@ pub fn main() -> ExitCode {
     };
     match outcome.and_then(|()| Ok(out.flush()?)) {
         Ok(()) | Err(Stop::Quit) => ExitCode::SUCCESS,
-        Err(Stop::Reported) if interrupt::is_pending() => ExitCode::from(interrupt::EXIT_STATUS),
+        Err(_) if interrupt::is_pending() => ExitCode::from(interrupt::EXIT_STATUS),
         Err(Stop::Reported) => ExitCode::FAILURE,
         Err(Stop::Error(error)) => {
             _ = io::stderr().write_all(failure::describe(&error, None, false).as_bytes());
@@ -57,7 +57,8 @@ fn write_completions(shell: clap_complete::Shell, out: &mut dyn Write) -> Flow {
 fn run(flags: &Flags, out: &mut dyn Write) -> Flow {
     let mut session = Session::new(flags.session_options())?;
     flags.configure(session.settings_mut())?;
-    interrupt::watch(session.interrupter())?;
+    let is_interactive = flags.execute.is_none() && flags.file.is_none() && io::stdin().is_terminal();
+    interrupt::watch(session.interrupter(), is_interactive)?;
     let mode = Mode {
         silent: flags.silent,
         verbose: flags.verbose,
@@ -70,7 +71,7 @@ fn run(flags: &Flags, out: &mut dyn Write) -> Flow {
     let script = match (&flags.execute, &flags.file) {
         (Some(text), _) => Script::of_text(text),
         (_, Some(path)) => Script::named(path, session.catalog().files())?,
-        _ if io::stdin().is_terminal() => return prompt::run(session, out, mode),
+        _ if is_interactive => return prompt::run(session, out, mode),
         _ => Script::of_standard_input(),
     };
     Runner::new(&mut session, out, &mut err, mode).run_script(script)

@@ -68,11 +68,18 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run_script(&mut self, mut script: Script) -> Flow {
+        // As in Hive, an error at the prompt costs the rest of its line, and not the lines pasted after it.
+        let is_typed = self.mode.at_prompt && self.depth == 0;
+        let mut failed_line = None;
         while let Some(statement) = script.next_statement()? {
+            if failed_line == Some(statement.line) {
+                continue;
+            }
             let outcome = script.check_encoding(&statement).map_err(Stop::from).and_then(|()| self.run(&statement));
-            let ignores_errors = self.session.settings().is_true("hive.cli.errors.ignore") && !interrupt::is_pending();
             match self.report(outcome, Place { script: script.name.as_deref(), statement: &statement }) {
-                Err(Stop::Reported) if ignores_errors => {}
+                Err(stop) if interrupt::is_pending() => return Err(stop),
+                Err(Stop::Reported) if self.session.settings().is_true("hive.cli.errors.ignore") => {}
+                Err(Stop::Reported) if is_typed => failed_line = statement.closing_line,
                 outcome => outcome?,
             }
         }

@@ -40,8 +40,8 @@ fn nothing_is_overwritten_or_removed_by_accident() {
         ("dfs -rm -r /", "the root"),
         ("dfs -rm -r mine", "local path"),
         ("dfs -mv mine/a /b", "local path"),
-        ("dfs -rm -r /../mine", "outside the file system"),
-        ("dfs -rm -r /*/../../mine", "outside the file system"),
+        ("dfs -rm -r /../mine", "leads out"),
+        ("dfs -rm -r /*/../../mine", "leads out"),
         ("dfs -rm -r /.*", "no such file"),
         ("dfs -lss /", "did you mean"),
     ];

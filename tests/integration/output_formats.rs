@@ -14,9 +14,29 @@ fn printed(format: &str, script: &str) -> String {
 
 #[test]
 fn tables_are_aligned() {
-    assert_snapshot!(printed("table", QUERY), @"");
-    assert_snapshot!(printed("markdown", QUERY), @"");
-    assert_snapshot!(printed("vertical", QUERY), @"");
+    assert_snapshot!(printed("table", QUERY), @r#"
+    +----------------+-------+---------+
+    | city           | n     | note    |
+    +----------------+-------+---------+
+    | 北京           |     7 | a,"b"|c |
+    | x\ty\n\u001b[m | -1250 | NULL    |
+    +----------------+-------+---------+
+    "#);
+    assert_snapshot!(printed("markdown", QUERY), @r#"
+    | city             | n     | note     |
+    |------------------|------:|----------|
+    | 北京             |     7 | a,"b"\|c |
+    | x\ty<br>\u001b[m | -1250 | NULL     |
+    "#);
+    assert_snapshot!(printed("vertical", QUERY), @r#"
+    city  北京
+    n     7
+    note  a,"b"|c
+
+    city  x\ty\n\u001b[m
+    n     -1250
+    note  NULL
+    "#);
     assert_eq!(printed("table", "select 1 a where false"), "+---+\n| a |\n+---+\n");
 }
 
@@ -32,6 +52,12 @@ fn the_header_and_the_format_can_be_set() {
     let script =
         "set hive.cli.print.header=false; select 1 a; !outputformat hive; set hive.cli.print.header=true; select 2 b";
     assert_eq!(printed("tsv2", script), "1\nb\n2\n");
+}
+
+#[test]
+fn only_hives_own_header_names_the_table() {
+    let script = "set hive.cli.print.header=true; select *, 2 b from (select 1 a) t";
+    assert_eq!([printed("hive", script), printed("csv2", script)], ["t.a\tb\n1\t2\n", "a,b\n1,2\n"]);
 }
 
 #[test]

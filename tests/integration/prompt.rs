@@ -69,7 +69,8 @@ fn earlier_lines_of_a_statement_can_be_edited() {
     let mut terminal = Terminal::open(&sandbox, "1");
     terminal.press("select 40 +\r").until("    > ");
     terminal.prints(&format!("2 as n;{UP}{CTRL_E}{BACKSPACE}*"), "| 80 |");
-    terminal.prints(&format!("select 1\r{BACKSPACE}2;"), "| 12 |");
+    terminal.prints(&format!("select 1\r{BACKSPACE}2;"), "|  12 |");
+    terminal.prints("select 1\r+ 2;\x01\x1b[D0\x1b[C* 3 ", "|  32 |");
     terminal.prints("select 'a\rb' s;", r"| a\nb |");
     terminal.leave();
 }
@@ -79,6 +80,8 @@ fn the_prompt_outlives_errors() {
     let sandbox = Sandbox::new();
     let mut terminal = Terminal::open(&sandbox, "1");
     terminal.prints("select 1；", "U+FF1B");
+    let pasted = terminal.run("\x1b[200~slect 1; select 2 skipped;\nselect 3 n;\x1b[201~");
+    assert!(pasted.contains("| 3 |") && !pasted.contains("| skipped |"), "{pasted}");
     terminal.prints("help", "SOURCE FILE");
     terminal.press("select 'never").press(CTRL_C).until(READING);
     terminal.run("create database shop; use shop; set hive.cli.print.current.db=true;");

@@ -65,7 +65,14 @@ fn an_error_names_its_place_and_stops_the_script() {
     sandbox.write("outer.sql", "select 1;\nsource inner.sql;\nselect 3;").write("inner.sql", "\n  select '中'，2;");
     let run = sandbox.run(&["-S", "-f", "outer.sql"]);
     assert_eq!(run.out, "1\n");
-    insta::assert_snapshot!(run.failure(), @"");
+    insta::assert_snapshot!(run.failure(), @r#"
+    FAILED: the full-width character `，` (U+FF0C) means nothing outside a string
+     --> inner.sql:2:13
+      |
+    2 |   select '中'，2
+      |              ^^
+    help: type the ASCII `,`
+    "#);
 }
 
 #[test]

@@ -24,7 +24,34 @@ fn each_mismatch_is_shown_and_reported() {
     let sandbox = Sandbox::new();
     let run = sandbox.write("a.sql", WRONG).run(&["test", "a.sql", "--junit", "report.xml"]);
     assert_eq!(run.status, Some(1));
-    assert_snapshot!(run.out, @"");
+    assert_snapshot!(run.out, @r#"
+    FAIL  a.sql (4 of 4 failed)
+    a.sql:1: select explode(array('a', 'b<', 'c'))
+        expected 3 rows, got 3 (- expected, + actual)
+          a
+        + b<
+          c
+        - x
+
+    a.sql:6: select explode(array(1, 2))
+        expected 2 rows in order, got 2 (- expected, + actual)
+        + 1
+          2
+        - 1
+
+    a.sql:10: select 1
+        it succeeded, and should fail
+
+    a.sql:12: slect 1
+        FAILED: expected a statement, found `slect`
+          --> a.sql:12:1
+           |
+        12 | slect 1
+           | ^^^^^
+        help: did you mean `SELECT`?
+
+    0 passed, 4 failed, in 1 file(s)
+    "#);
     let report = sxd_document::parser::parse(&sandbox.read("report.xml")).unwrap();
     let document = report.as_document();
     let failures = sxd_xpath::evaluate_xpath(&document, "count(//testcase/failure)").unwrap();

@@ -78,6 +78,9 @@ fn path(typed: &str) -> Completion {
     }
     let opened = format!("'{}", typed.get(1..).unwrap_or_default());
     let (_, mut pairs) = FilenameCompleter::new().complete_path(&opened, opened.len())?;
+    pairs.retain(|pair| {
+        !pair.display.starts_with('.') || opened.rsplit(['\'', '/']).next().is_some_and(|name| name.starts_with('.'))
+    });
     for pair in &mut pairs {
         let closer = if pair.replacement.ends_with('/') { String::new() } else { quote.into() };
         pair.replacement = format!("{quote}{}{closer}", pair.replacement);
@@ -98,7 +101,7 @@ impl Names<'_> {
         let or = |likely: Vec<Pair>, others: &dyn Fn() -> Vec<Pair>| if likely.is_empty() { others() } else { likely };
         let any_keyword = || self.keywords(keywords::all());
         let mentions = situation::mentions(self.tokens);
-        let likely = match situation {
+        let likely = match &situation {
             Situation::Statement => {
                 let commands = COMMANDS.iter().map(|entry| entry.names[0]).filter(|name| *name != "!");
                 self.keywords(keywords::STATEMENTS.split_whitespace().chain(commands))
@@ -108,14 +111,20 @@ impl Names<'_> {
                 let tables = self.tables(self.session.database()).chain(situation::named_queries(self.tokens));
                 or(self.names(tables, ""), &|| self.databases("."))
             }
-            Situation::Member(owner) => return self.members(&owner, &mentions),
+            Situation::Member(owner) => return self.members(owner, &mentions),
+            // The select list is usually typed before its FROM.
+            Situation::Value if mentions.is_empty() => {
+                let mention = |table| Mention { database: None, table, alias: None };
+                let columns = self.tables(self.session.database()).flat_map(|table| self.columns(&mention(table)));
+                [self.names(columns, ""), self.functions()].concat()
+            }
             Situation::Value => {
                 let columns = mentions.iter().flat_map(|mention| self.columns(mention));
                 or(self.names(columns.chain(situation::column_aliases(self.tokens)), ""), &|| self.functions())
             }
             Situation::Keyword => Vec::new(),
         };
-        or(likely, &any_keyword)
+        if self.prefix.is_empty() && situation != Situation::Keyword { likely } else { or(likely, &any_keyword) }
     }
 
     fn members(&self, owner: &str, mentions: &[Mention]) -> Vec<Pair> {
@@ -144,7 +153,11 @@ impl Names<'_> {
         table.columns.iter().chain(&table.partition_columns).map(|column| column.name.clone()).collect()
     }
 
+    /// There are too many to list before a letter is typed.
     fn functions(&self) -> Vec<Pair> {
+        if self.prefix.is_empty() {
+            return Vec::new();
+        }
         let names = self.session.functions().names().filter(|name| name.starts_with(char::is_alphabetic));
         let calls = names
             .filter(|name| !keywords::VALUES.split(' ').contains(name))
@@ -206,6 +219,8 @@ mod tests {
             ("select o.| from visits v join shop.orders as o", "`from` order_id"),
             ("select sum(user_id) total from visits order by to|", "total"),
             ("select count(城| from visits", "城市"),
+            ("select user_|", "user_id"),
+            ("select -- note\n城| from visits", "城市"),
             ("select coale| from visits", "coalesce("),
             ("select * from visits wh|", "when where"),
             ("select 'vi|", ""),

@@ -4,7 +4,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::keywords::is_keyword;
-use super::margin::PAD;
+use super::margin;
 use crate::shell::terminal::paint;
 use crate::syntax::command::Command;
 use crate::syntax::tokens::{Kind, Token, tokens};
@@ -28,7 +28,7 @@ pub fn coloured(text: &str) -> String {
         let Some(style) = style else { continue };
         // Line by line, so that the margin keeps its own colour.
         let mut lines = token.text.split('\n').map(|line| {
-            let (margin, rest) = line.split_at(line.len() - line.trim_start_matches(PAD).len());
+            let (margin, rest) = margin::split(line);
             margin.to_owned() + &paint(style, rest)
         });
         painted.extend([&text[copied..token.span.start], &lines.join("\n")]);

@@ -2,8 +2,8 @@
 
 use rustyline::history::FileHistory;
 use rustyline::{
-    Cmd, ConditionalEventHandler, Editor, Event, EventContext, EventHandler, KeyCode, KeyEvent, Modifiers, Movement,
-    RepeatCount,
+    At, CharSearch, Cmd, ConditionalEventHandler, Editor, Event, EventContext, EventHandler, KeyCode, KeyEvent,
+    Modifiers, Movement, RepeatCount, Word,
 };
 
 use super::margin::{Margin, PAD};
@@ -19,15 +19,11 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    /// If it stands right after the margin: how far back the end of the line above is.
-    fn distance_to_line_above(&self) -> Option<RepeatCount> {
+    /// The way to the end of the line above, if only the margin lies between.
+    fn across_margin(&self) -> Option<Movement> {
         let is_margin = !self.before.is_empty() && self.before.chars().all(|c| c == PAD);
-        is_margin.then(|| count(self.before.chars().count() + 1))
+        is_margin.then_some(Movement::ViCharSearch(1, CharSearch::Backward('\n')))
     }
-}
-
-fn count(characters: usize) -> RepeatCount {
-    characters.try_into().unwrap_or(RepeatCount::MAX)
 }
 
 /// `None` leaves the key its usual meaning.
@@ -39,15 +35,11 @@ pub fn bind(editor: &mut Editor<Helper, FileHistory>, margin: &Margin) {
         (&[plain(KeyCode::Enter), KeyEvent::ctrl('J')], enter),
         (&[KeyEvent(KeyCode::Enter, Modifiers::ALT)], |cursor| Some(Cmd::Insert(1, cursor.margin.new_line()))),
         (&[plain(KeyCode::Tab)], indent),
-        (&[plain(KeyCode::Backspace), KeyEvent::ctrl('H')], |cursor| {
-            cursor.distance_to_line_above().map(|distance| Cmd::Kill(Movement::BackwardChar(distance)))
-        }),
-        (&[plain(KeyCode::Left), KeyEvent::ctrl('B')], |cursor| {
-            cursor.distance_to_line_above().map(|distance| Cmd::Move(Movement::BackwardChar(distance)))
-        }),
+        (&[plain(KeyCode::Backspace), KeyEvent::ctrl('H')], |cursor| cursor.across_margin().map(Cmd::Kill)),
+        (&[plain(KeyCode::Left), KeyEvent::ctrl('B')], |cursor| cursor.across_margin().map(Cmd::Move)),
         (&[plain(KeyCode::Right), KeyEvent::ctrl('F')], |cursor| {
-            let crosses = cursor.after.starts_with(&cursor.margin.new_line());
-            crosses.then(|| Cmd::Move(Movement::ForwardChar(count(cursor.margin.width() + 1))))
+            let is_before_margin = cursor.after.strip_prefix('\n').is_some_and(|next| next.starts_with(PAD));
+            is_before_margin.then_some(Cmd::Move(Movement::ForwardWord(1, At::Start, Word::Big)))
         }),
         (&[plain(KeyCode::Home), KeyEvent::ctrl('A')], |cursor| {
             cursor.before.starts_with(PAD).then_some(Cmd::Move(Movement::ViFirstPrint))

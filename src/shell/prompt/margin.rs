@@ -22,19 +22,28 @@ impl Margin {
         self.0.store(terminal::width(prompt), Ordering::Relaxed);
     }
 
-    pub fn width(&self) -> usize {
-        self.0.load(Ordering::Relaxed)
-    }
-
     pub fn new_line(&self) -> String {
-        format!("\n{}", PAD.to_string().repeat(self.width()))
+        format!("\n{}", PAD.to_string().repeat(self.0.load(Ordering::Relaxed)))
     }
 
-    pub fn drawn(&self, text: &str) -> String {
-        text.replace(&self.new_line(), &format!("\n{:>1$}", "> ", self.width()))
+    pub fn added(&self, text: &str) -> String {
+        text.replace('\n', &self.new_line())
     }
 }
 
+/// The margin that `line` starts with, and the rest.
+pub fn split(line: &str) -> (&str, &str) {
+    line.split_at(line.len() - line.trim_start_matches(PAD).len())
+}
+
+pub fn drawn(text: &str) -> String {
+    let draw = |(margin, rest): (&str, &str)| match margin.chars().count() {
+        0 | 1 => format!("{margin}{rest}"),
+        width => format!("{:>width$}{rest}", "> "),
+    };
+    text.split('\n').map(split).map(draw).join("\n")
+}
+
 pub fn removed(text: &str) -> String {
-    text.split('\n').map(|line| line.trim_start_matches(PAD)).join("\n")
+    text.split('\n').map(|line| split(line).1).join("\n")
 }

@@ -2,6 +2,7 @@
 
 mod complete;
 mod highlight;
+mod history;
 mod keys;
 mod keywords;
 mod margin;
@@ -9,7 +10,6 @@ mod situation;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::env;
 use std::io::{self, Write};
 use std::rc::Rc;
 
@@ -17,10 +17,10 @@ use rustyline::completion::{Completer, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
-use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
-use rustyline::{ColorMode, CompletionType, Config, Context, Editor};
+use rustyline::{Behavior, ColorMode, CompletionType, Config, Context, Editor};
 
+use self::history::HistoryFile;
 use self::margin::Margin;
 use super::input::Script;
 use super::runner::{Flow, Mode, Runner, Stop};
@@ -31,16 +31,20 @@ use crate::syntax::command::{Command, Verb};
 use crate::syntax::script::Splitter;
 use crate::syntax::tokens::{Kind, tokens};
 
-const HISTORY_FILE: &str = ".hivelite_history";
 const HISTORY_SIZE: usize = 2000;
 
 pub fn run(session: Session, out: &mut dyn Write, mode: Mode) -> Flow {
     let session = Rc::new(RefCell::new(session));
     let margin = Margin::default();
-    let mut editor = editor(Helper { session: session.clone(), margin: margin.clone() })?;
-    let history = env::home_dir().map(|home| home.join(HISTORY_FILE));
-    // The prompt works without a history: there is none at first, and the home folder may be read-only.
-    _ = history.as_ref().map(|path| editor.load_history(path));
+    margin.fit(&prompt(&session.borrow()));
+    let config = config(mode)?;
+    let mut history = HistoryFile::open(&config);
+    let mut editor = Editor::with_config(config).map_err(unusable)?;
+    editor.set_helper(Some(Helper { session: session.clone() }));
+    keys::bind(&mut editor, &margin);
+    for entry in history.entries() {
+        editor.add_history_entry(margin.added(entry)).map_err(unusable)?;
+    }
     if !mode.silent {
         writeln!(
             io::stderr(),
@@ -62,9 +66,8 @@ pub fn run(session: Session, out: &mut dyn Write, mode: Mode) -> Flow {
             Err(ReadlineError::Eof) => return Ok(()),
             Err(cause) => return Err(unusable(cause)),
         };
-        if editor.add_history_entry(entry.trim()).map_err(unusable)? {
-            _ = history.as_ref().map(|path| editor.append_history(path));
-        }
+        editor.add_history_entry(margin.added(entry.trim())).map_err(unusable)?;
+        history.append(entry.trim());
         interrupt::clear();
         let outcome = Runner::new(&mut session.borrow_mut(), out, &mut io::stderr(), Mode { at_prompt: true, ..mode })
             .run_script(Script::of_text(&entry));
@@ -74,19 +77,17 @@ pub fn run(session: Session, out: &mut dyn Write, mode: Mode) -> Flow {
     }
 }
 
-fn editor(helper: Helper) -> Flow<Editor<Helper, FileHistory>> {
-    let config = Config::builder()
+fn config(mode: Mode) -> Flow<Config> {
+    Ok(Config::builder()
         .max_history_size(HISTORY_SIZE)
         .map_err(unusable)?
         .completion_type(CompletionType::List)
         .completion_show_all_if_ambiguous(true)
         // The highlighter also draws the margin, so it is needed even where colours are not wanted.
         .color_mode(ColorMode::Forced)
-        .build();
-    let mut editor = Editor::with_config(config).map_err(unusable)?;
-    keys::bind(&mut editor, &helper.margin);
-    editor.set_helper(Some(helper));
-    Ok(editor)
+        // In `hivelite | tee log`, editing stays on the screen.
+        .behavior(if mode.out_is_terminal { Behavior::Stdio } else { Behavior::PreferTerm })
+        .build())
 }
 
 fn unusable(cause: ReadlineError) -> Stop {
@@ -121,7 +122,6 @@ fn is_ready(text: &str) -> bool {
 
 struct Helper {
     session: Rc<RefCell<Session>>,
-    margin: Margin,
 }
 
 impl rustyline::Helper for Helper {}
@@ -139,7 +139,7 @@ impl Validator for Helper {
 impl Highlighter for Helper {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
         let text = if terminal::wants_colour() { highlight::coloured(line) } else { line.into() };
-        self.margin.drawn(&text).into()
+        margin::drawn(&text).into()
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {

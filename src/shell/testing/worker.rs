@@ -57,7 +57,7 @@ pub fn serve(path: &Path, definitions: &Definitions, out: &mut dyn Write) -> Flo
     }
     let scratch = tempfile::tempdir().map_err(|cause| Error::io(&env::temp_dir(), cause))?;
     let mut session = Session::new(Options::default())?;
-    interrupt::watch(session.interrupter())?;
+    interrupt::watch(session.interrupter(), false)?;
     session.settings_mut().set_initial(OutputFormat::KEY, &OutputFormat::Hive.name());
     session.settings_mut().define("hivevar:scratch", scratch.path().to_string_lossy());
     definitions.apply(session.settings_mut())?;
