@@ -84,7 +84,7 @@ impl Scalar {
             Scalar::Lowered(lowered) => Ok(lowered),
             Scalar::Kernel { params, returns, kernel, volatile } => {
                 call.arity(params.len()..=params.len())?;
-                let cast = |(arg, param): (&Typed, _)| arg.clone().pass_as(param).map_err(|_| call.mismatch());
+                let cast = |(arg, param): (&Typed, _)| arg.clone().cast(param).map_err(|_| call.mismatch());
                 let args = call.args.iter().zip(&params).map(cast).collect::<Result<_>>()?;
                 Ok(KernelFunction::apply(name, args, returns, kernel, volatile))
             }

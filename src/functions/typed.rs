@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, ScalarValue};
-use datafusion::logical_expr::{Case, ColumnarValue, Expr, lit};
+use datafusion::logical_expr::{ColumnarValue, Expr, lit};
 use datafusion::physical_expr::create_physical_expr;
 
 use super::KernelFunction;
@@ -71,15 +71,6 @@ impl Typed {
         let (from, target) = (self.ty.clone(), to.clone());
         let kernel = move |args: &[ColumnarValue], rows| types::cast(&args[0].to_array(rows)?, &from, &target);
         Ok(KernelFunction::apply("cast", vec![self], to.clone(), Arc::new(kernel), false))
-    }
-
-    /// The argument for a parameter of type `to`. A boolean reads `true` here, and `TRUE` after a cast.
-    pub fn pass_as(self, to: &Type) -> Result<Typed> {
-        if self.ty != Type::Boolean || !to.is_string() {
-            return self.cast(to);
-        }
-        let words = [true, false].map(|truth| (lit(truth).into(), Typed::string(truth.to_string()).expr.into()));
-        Typed::folded(Expr::Case(Case::new(Some(self.expr.into()), words.into(), None)), Type::String).cast(to)
     }
 
     /// Whether the expression may stand twice in a plan: it gives the same value both times, and it is small enough

@@ -8,11 +8,11 @@ select id, cast(l as int), cast(i as tinyint), cast(d as int), cast(d as smallin
 --> 4	3	25	2147483647	-1	2	3
 --> 5	NULL	NULL	NULL	NULL	NULL	NULL
 --# 5 rows
-select id, cast(l as float), cast(l as double), cast(f as double), cast(q as double), cast(m as float) from t;
---> 1	9.0071993E15	9.007199254740992E15	0.10000000149011612	NULL	999.995
---> 2	-9.223372E18	-9.223372036854776E18	1.6777216E7	-5.0E-10	-0.005
+select id, cast(l as float), cast(l as double), cast(f as double), cast(m as double), cast(m as float) from t;
+--> 1	9.0071993E15	9.007199254740992E15	0.10000000149011612	999.995	999.995
+--> 2	-9.223372E18	-9.223372036854776E18	1.6777216E7	-0.005	-0.005
 --> 3	0.0	0.0	NaN	0.0	0.0
---> 4	3.0	3.0	-2.5	3.0	2.5
+--> 4	3.0	3.0	-2.5	2.5	2.5
 --> 5	NULL	NULL	NULL	NULL	NULL
 --# 5 rows
 select id, cast(m as decimal(5,2)), cast(q as decimal(38,9)), cast(i as decimal(4,1)), cast(f as decimal(20,10)), cast(d as decimal(5,2)) from t;

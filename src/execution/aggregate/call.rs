@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, new_empty_array};
+use arrow::array::{ArrayRef, BooleanArray, new_empty_array};
 use arrow::datatypes::{DataType, Field, Schema};
 use datafusion::logical_expr::{AggregateUDF, GroupsAccumulator};
 use datafusion::physical_expr::aggregate::{AggregateExprBuilder, AggregateFunctionExpr};
@@ -46,7 +46,9 @@ impl Call {
 
     /// Tells `accumulator` how many groups there are, in case the last ones have had no rows.
     pub fn cover(&self, accumulator: &mut dyn GroupsAccumulator, groups: usize) -> Result<()> {
-        Ok(accumulator.update_batch(&self.no_rows, &[], None, groups)?)
+        // Without a filter, DataFusion's accumulators take it that every group has had a value.
+        let filter = BooleanArray::new_null(0);
+        Ok(accumulator.update_batch(&self.no_rows, &[], Some(&filter), groups)?)
     }
 }
 

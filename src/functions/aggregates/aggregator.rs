@@ -70,7 +70,7 @@ pub trait Aggregator: Sized + Send + Sync + 'static {
     fn bind(self, call: &Call) -> Result<Aggregate> {
         let params = Self::Input::types(call);
         call.arity(params.len()..=params.len())?;
-        let cast = |(arg, param): (&Typed, _)| arg.clone().pass_as(param).map_err(|_| call.mismatch());
+        let cast = |(arg, param): (&Typed, _)| arg.clone().cast(param).map_err(|_| call.mismatch());
         Ok(self.over(call, call.args.iter().zip(&params).map(cast).collect::<Result<_>>()?, Self::Output::ty()))
     }
 

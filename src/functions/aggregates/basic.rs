@@ -4,22 +4,20 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use arrow::array::{Array, BinaryViewArray};
-use arrow::buffer::NullBuffer;
 use arrow::datatypes::i256;
 use datafusion::functions_aggregate::average::avg_udaf;
 use datafusion::functions_aggregate::bool_and_or::{bool_and_udaf, bool_or_udaf};
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::sum::sum_udaf;
-use datafusion::logical_expr::{AggregateUDF, ColumnarValue};
+use datafusion::logical_expr::AggregateUDF;
 use serde::{Deserialize, Serialize};
 
-use super::rows::encode;
+use super::rows::sort_key;
 use super::{Aggregator, Encoded, Row, measure};
 use crate::error::Result;
 use crate::functions::adapters::value;
 use crate::functions::operators::condition;
-use crate::functions::{Aggregate, Call, Dialect, Function, Scalar, Typed};
+use crate::functions::{Aggregate, Call, Dialect, Function, Typed};
 use crate::types::{Type, decimal, parse};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -77,21 +75,8 @@ fn count(call: &Call) -> Result<Aggregate> {
         [] => Typed::literal(1_i64, Type::BigInt),
         [x] if x.ty == Type::Void => x.clone().cast(&Type::Boolean)?,
         [x] => x.clone(),
-        _ => whole_row(call)?,
+        _ => sort_key(call)?,
     }))
-}
-
-/// One value that stands for all the arguments, for `DISTINCT` to compare. It is NULL if any of them is.
-fn whole_row(call: &Call) -> Result<Typed> {
-    let kernel = Scalar::kernel(call.types(), Type::Binary, |args, _| {
-        let columns = ColumnarValue::values_to_arrays(args)?;
-        let add_nulls = |nulls: Option<_>, column: &Arc<dyn Array>| {
-            NullBuffer::union(nulls.as_ref(), column.logical_nulls().as_ref())
-        };
-        let (views, buffers, _) = BinaryViewArray::from_iter_values(encode(&columns)?.iter()).into_parts();
-        Ok(Arc::new(BinaryViewArray::try_new(views, buffers, columns.iter().fold(None, add_nulls))?))
-    });
-    kernel.apply("row", call)
 }
 
 fn count_if(call: &Call) -> Result<Aggregate> {

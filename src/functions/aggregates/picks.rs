@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use datafusion::common::ScalarValue;
 use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 
+use super::rows::sort_key;
 use super::{Aggregator, Encoded, Row};
 use crate::error::Result;
 use crate::functions::{Aggregate, Call, Dialect, Function};
@@ -38,7 +39,11 @@ fn extreme(call: &Call, wins: Ordering) -> Result<Aggregate> {
     let returns = x.ty.clone();
     Ok(match x.ty {
         Type::Float | Type::Double => FloatExtreme(wins).over(call, vec![x.clone().cast(&Type::Double)?], returns),
-        _ if x.ty.is_nested() || x.ty == Type::Void => Extreme(wins).over(call, vec![x.clone()], returns),
+        _ if x.ty.is_nested() || x.ty == Type::Void => {
+            // A NULL inside a value loses, whichever end is wanted.
+            let key = if wins.is_gt() { x.clone() } else { sort_key(call)? };
+            ExtremeBy(wins).over(call, vec![x.clone(), key], returns)
+        }
         _ => Aggregate { args: vec![x.clone()], returns, function: if wins.is_gt() { max_udaf() } else { min_udaf() } },
     })
 }
@@ -73,11 +78,6 @@ fn kept_size(kept: &Kept) -> usize {
     kept.as_ref().map_or(0, Vec::capacity)
 }
 
-/// Whether `value` should replace `best`. NULL never does.
-fn beats(value: Option<&[u8]>, best: &Kept, wins: Ordering) -> bool {
-    value.is_some_and(|value| best.as_ref().is_none_or(|best| value.cmp(best) == wins))
-}
-
 struct FloatExtreme(Ordering);
 
 impl Aggregator for FloatExtreme {
@@ -101,32 +101,6 @@ impl Aggregator for FloatExtreme {
     }
 }
 
-struct Extreme(Ordering);
-
-impl Aggregator for Extreme {
-    type Input = Encoded<1>;
-    type State = Kept;
-    type Output = Vec<u8>;
-
-    fn update(&self, best: &mut Kept, [value]: Row<'_, Self>) {
-        if beats(value, best, self.0) {
-            keep(best, value);
-        }
-    }
-
-    fn merge(&self, best: &mut Kept, later: Kept) {
-        self.update(best, [later.as_deref()]);
-    }
-
-    fn finish(&self, best: &mut Kept) -> Kept {
-        best.clone()
-    }
-
-    fn heap_size(best: &Kept) -> usize {
-        kept_size(best)
-    }
-}
-
 struct ExtremeBy(Ordering);
 
 impl Aggregator for ExtremeBy {
@@ -136,7 +110,7 @@ impl Aggregator for ExtremeBy {
 
     fn update(&self, [best, best_key]: &mut [Kept; 2], [value, key]: Row<'_, Self>) {
         // As in Spark, a tie goes to the later row.
-        if beats(key, best_key, self.0) || key.is_some() && key == best_key.as_deref() {
+        if key.is_some_and(|key| best_key.as_deref().is_none_or(|best_key| best_key.cmp(key) != self.0)) {
             keep(best, value);
             keep(best_key, key);
         }

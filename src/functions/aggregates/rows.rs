@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, BooleanArray, Decimal128Array, Float64Array, Int64Array, ListArray, StringViewArray, StructArray,
-    new_null_array,
+    Array, ArrayRef, BinaryViewArray, BooleanArray, Decimal128Array, Float64Array, Int64Array, ListArray,
+    StringViewArray, StructArray, new_null_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::compute;
+use arrow::compute::{self, SortOptions};
 use arrow::datatypes::Field as ArrowField;
 use arrow::row::{RowConverter, Rows, SortField};
 use datafusion::logical_expr::ColumnarValue;
@@ -15,8 +15,8 @@ use itertools::Itertools;
 
 use super::Aggregator;
 use crate::error::{Error, Result};
-use crate::functions::Call;
 use crate::functions::adapters::{Batch, Param};
+use crate::functions::{Call, Scalar, Typed};
 use crate::types::{Field, Type, arrow_fields};
 
 /// The arguments of one row, as `A` reads them.
@@ -75,10 +75,24 @@ tuple_input!(A a 0, B b 1, C c 2);
 /// An aggregator whose output is `Vec<u8>` returns such bytes, and they become a value again.
 pub struct Encoded<const N: usize>;
 
-/// The rows of `columns` as bytes that sort as the rows do.
-pub(super) fn encode(columns: &[ArrayRef]) -> Result<Rows> {
-    let fields = columns.iter().map(|column| SortField::new(column.data_type().clone())).collect();
-    Ok(RowConverter::new(fields)?.convert_columns(columns)?)
+fn encode(columns: &[ArrayRef], options: SortOptions) -> Result<Rows> {
+    let fields = columns.iter().map(|column| SortField::new_with_options(column.data_type().clone(), options));
+    Ok(RowConverter::new(fields.collect())?.convert_columns(columns)?)
+}
+
+/// One binary value that is equal and sorts as all the arguments do, with NULLs inside them last.
+/// It is NULL if any argument is.
+pub(super) fn sort_key(call: &Call) -> Result<Typed> {
+    let kernel = Scalar::kernel(call.types(), Type::Binary, |args, _| {
+        let columns = ColumnarValue::values_to_arrays(args)?;
+        let nulls = columns
+            .iter()
+            .fold(None, |nulls, column| NullBuffer::union(nulls.as_ref(), column.logical_nulls().as_ref()));
+        let keys = encode(&columns, SortOptions::default().nulls_last())?;
+        let (views, buffers, _) = BinaryViewArray::from_iter_values(keys.iter()).into_parts();
+        Ok(Arc::new(BinaryViewArray::try_new(views, buffers, nulls)?))
+    });
+    kernel.apply("row", call)
 }
 
 impl<const N: usize> Input for Encoded<N> {
@@ -93,7 +107,7 @@ impl<const N: usize> Input for Encoded<N> {
         wanted: Option<&NullBuffer>,
         mut visit: impl FnMut(usize, Self::Row<'_>),
     ) -> Result<()> {
-        let encoded = |arg| Ok((encode(std::slice::from_ref(arg))?, arg.logical_nulls()));
+        let encoded = |arg| Ok((encode(std::slice::from_ref(arg), SortOptions::default())?, arg.logical_nulls()));
         let columns: Vec<_> = args.iter().map(encoded).collect::<Result<_>>()?;
         each_row(args[0].len(), wanted, |row| {
             let values = std::array::from_fn(|index| {

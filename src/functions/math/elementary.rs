@@ -12,13 +12,18 @@ pub(super) fn functions() -> Vec<Function> {
     let total = |signature, help, function: fn(f64) -> f64| {
         numeric(signature, help, move || value(move |x: f64| ordinary(function(x))))
     };
+    let inverse = |signature, help, function: fn(f64) -> f64| {
+        numeric(signature, help, move || value(move |x: f64| (x.abs() <= 1.0 || x.is_nan()).then(|| function(x))))
+    };
     let logarithm = |signature, help, function: fn(f64) -> f64| {
         numeric(signature, help, move || value(move |x: f64| (x > 0.0 || x.is_nan()).then(|| function(x))))
     };
     vec![
         Function::scalar("abs(x)", "The size of x, without its sign.", absolute).example("abs(-1.5)", "1.5"),
-        total("acos(x)", "The angle in radians whose cosine is x.", f64::acos).example("acos(1)", "0.0"),
-        total("asin(x)", "The angle in radians whose sine is x.", f64::asin).example("asin(2)", "NaN"),
+        inverse("acos(x)", "The angle in radians whose cosine is x, or NULL if there is none.", f64::acos)
+            .example("acos(1)", "0.0"),
+        inverse("asin(x)", "The angle in radians whose sine is x, or NULL if there is none.", f64::asin)
+            .example("asin(0), asin(2)", "0.0\tNULL"),
         total("atan(x)", "The angle in radians whose tangent is x.", f64::atan).example("atan(0)", "0.0"),
         numeric("atan2(y, x)", "The angle in radians of the point (x, y).", || value(f64::atan2))
             .only_in(Dialect::Spark)
@@ -35,7 +40,7 @@ pub(super) fn functions() -> Vec<Function> {
         .example("factorial(5)", "120"),
         numeric("isnan(x)", "Whether x is NaN.", || value(|x: Option<f64>| x.is_some_and(f64::is_nan)))
             .only_in(Dialect::Spark)
-            .example("isnan(asin(2))", "true"),
+            .example("isnan(pow(-1, 0.5))", "true"),
         logarithm("ln(x)", "The natural logarithm, or NULL unless x is positive.", f64::ln).example("ln(1)", "0.0"),
         Function::scalar("log([base, ]x)", "The logarithm, by default the natural one.", log)
             .example("log(2, 8)", "3.0"),
@@ -44,9 +49,7 @@ pub(super) fn functions() -> Vec<Function> {
         numeric("pi()", "The ratio of a circle to its diameter.", || value(|| PI)).example("pi()", "3.141592653589793"),
         Function::scalar("pmod(a, b)", "The remainder, with the sign of b.", |call| Operation::Modulus.bind(call))
             .example("pmod(-7, 3)", "2"),
-        numeric("pow(x, p)", "x to the power of p.", || value(|x: f64, p: f64| ordinary(x.powf(p))))
-            .alias("power")
-            .example("pow(2, 10)", "1024.0"),
+        numeric("pow(x, p)", "x to the power of p.", || value(power)).alias("power").example("pow(2, 10)", "1024.0"),
         total("radians(x)", "x degrees in radians.", |x| x / 180.0 * PI).example("radians(180)", "3.141592653589793"),
         Function::scalar("sign(x)", "-1, 0 or 1.", sign).alias("signum").example("sign(-5), sign(0.5)", "-1.0\t1"),
         total("sin(x)", "The sine of x radians.", f64::sin).example("sin(0)", "0.0"),
@@ -84,6 +87,11 @@ fn check_numbers(call: &Call) -> Result<()> {
 #[inline]
 fn ordinary(x: f64) -> f64 {
     if x.is_nan() { f64::NAN } else { x }
+}
+
+/// In Java, unlike C, 1 to a power that is not finite is NaN.
+fn power(x: f64, p: f64) -> f64 {
+    if x.abs() == 1.0 && !p.is_finite() { f64::NAN } else { ordinary(x.powf(p)) }
 }
 
 fn log(call: &Call) -> Result<Scalar> {

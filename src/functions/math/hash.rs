@@ -9,7 +9,7 @@ use arrow::datatypes::{
 
 use crate::error::Result;
 use crate::functions::{Call, Function, Scalar};
-use crate::types::{Type, calendar};
+use crate::types::{Type, Zone, calendar};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -19,10 +19,10 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn hash(call: &Call) -> Result<Scalar> {
-    let types = call.types();
+    let (types, zone) = (call.types(), call.context.time_zone);
     Ok(Scalar::kernel(types.clone(), Type::Int, move |args, rows| {
         let columns = args.iter().map(|arg| arg.to_array(rows)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Arc::new(Int32Array::from(of_rows(columns.iter().zip(&types), rows))))
+        Ok(Arc::new(Int32Array::from(of_rows(columns.iter().zip(&types), rows, zone))))
     }))
 }
 
@@ -31,15 +31,15 @@ fn combine(hash: i32, next: i32) -> i32 {
     hash.wrapping_mul(31).wrapping_add(next)
 }
 
-fn of_rows<'a>(columns: impl Iterator<Item = (&'a ArrayRef, &'a Type)>, rows: usize) -> Vec<i32> {
+fn of_rows<'a>(columns: impl Iterator<Item = (&'a ArrayRef, &'a Type)>, rows: usize, zone: Zone) -> Vec<i32> {
     let mut hashes = vec![0; rows];
     for (column, ty) in columns {
-        hashes.iter_mut().zip(of_column(column, ty)).for_each(|(hash, next)| *hash = combine(*hash, next));
+        hashes.iter_mut().zip(of_column(column, ty, zone)).for_each(|(hash, next)| *hash = combine(*hash, next));
     }
     hashes
 }
 
-fn of_column(column: &ArrayRef, ty: &Type) -> Vec<i32> {
+fn of_column(column: &ArrayRef, ty: &Type, zone: Zone) -> Vec<i32> {
     let of_strings = |start| column.as_string_view().bytes_iter().map(|bytes| of_bytes(start, bytes)).collect();
     let mut hashes: Vec<i32> = match ty {
         Type::Void => vec![0; column.len()],
@@ -57,17 +57,17 @@ fn of_column(column: &ArrayRef, ty: &Type) -> Vec<i32> {
         Type::Binary => column.as_binary_view().bytes_iter().map(|bytes| of_bytes(1, bytes)).collect(),
         Type::Timestamp => each::<Decimal128Type>(column, |nanos| {
             let (seconds, fraction) = calendar::split_seconds(nanos);
-            of_long(seconds << 30 | i64::from(fraction))
+            of_long(zone.to_utc(seconds) << 30 | i64::from(fraction))
         }),
         Type::IntervalDayTime => each::<Decimal128Type>(column, |nanos| {
             let parts =
                 [of_long((nanos / calendar::NANOS_PER_SECOND) as i64), (nanos % calendar::NANOS_PER_SECOND) as i32];
             parts.into_iter().fold(17, |hash: i32, part| hash.wrapping_mul(37).wrapping_add(part))
         }),
-        Type::Array(element) => of_lists(column, &of_column(column.as_list::<i32>().values(), element), combine),
+        Type::Array(element) => of_lists(column, &of_column(column.as_list::<i32>().values(), element, zone), combine),
         Type::Map(key, value) => {
             let entries = column.as_list::<i32>().values().as_struct();
-            let (keys, values) = (of_column(entries.column(0), key), of_column(entries.column(1), value));
+            let (keys, values) = (of_column(entries.column(0), key, zone), of_column(entries.column(1), value, zone));
             of_lists(
                 column,
                 &Vec::from_iter(keys.iter().zip(values).map(|(key, value)| key ^ value)),
@@ -75,7 +75,7 @@ fn of_column(column: &ArrayRef, ty: &Type) -> Vec<i32> {
             )
         }
         Type::Struct(fields) => {
-            of_rows(column.as_struct().columns().iter().zip(fields.iter().map(|field| &field.ty)), column.len())
+            of_rows(column.as_struct().columns().iter().zip(fields.iter().map(|field| &field.ty)), column.len(), zone)
         }
     };
     if let Some(nulls) = column.nulls() {

@@ -6,7 +6,7 @@ use arrow::array::AsArray;
 use arrow::compute::and_kleene;
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{ColumnarValue, Expr, Operator, binary_expr, cast};
+use datafusion::logical_expr::{ColumnarValue, Expr, Operator, binary_expr, cast, lit, when};
 use datafusion::physical_expr_common::datum::apply_cmp;
 use itertools::Itertools;
 
@@ -66,6 +66,9 @@ fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
     }
     let (a, b) = (beside(a, b)?, beside(b, a)?);
     let ty = ordered_type([&a, &b])?;
+    if operator == Operator::IsNotDistinctFrom && !ty.is_string() && (a.ty.is_string() || b.ty.is_string()) {
+        return null_safe_equal_after_parsing(a, b, &ty);
+    }
     let (a, b) = if loses_digits(&a.ty, &ty) || loses_digits(&b.ty, &ty) {
         let every_decimal = DataType::Decimal256(2 * Type::MAX_PRECISION, Type::MAX_PRECISION as i8);
         let constant = a.constant().and(b.constant()).is_some();
@@ -79,6 +82,20 @@ fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
         (a.cast(&ty)?, b.cast(&ty)?)
     };
     Ok(Typed::folded(binary_expr(a.expr, operator, b.expr), Type::Boolean))
+}
+
+/// Text that does not parse is not a NULL that matches NULL: beside a value it gives NULL, as with `=`.
+/// Both halves of the result are equalities, so a join still finds its keys.
+fn null_safe_equal_after_parsing(a: Typed, b: Typed, ty: &Type) -> Result<Typed> {
+    let split = |side: Typed| -> Result<(Typed, Typed)> {
+        let is_null = Typed::folded(side.expr.clone().is_null(), Type::Boolean);
+        let stand_in = lit(ScalarValue::new_default(&ty.arrow())?);
+        let value = when(is_null.expr.clone(), stand_in).otherwise(side.cast(ty)?.expr)?;
+        Ok((is_null, Typed::folded(value, ty.clone())))
+    };
+    let ((a_is_null, a), (b_is_null, b)) = (split(a)?, split(b)?);
+    let both = compare(&a_is_null, Operator::Eq, &b_is_null)?.expr.and(compare(&a, Operator::Eq, &b)?.expr);
+    Ok(Typed::folded(both, Type::Boolean))
 }
 
 /// In Hive `id = ''` is false in every row, although `id != ''` is NULL.

@@ -53,7 +53,7 @@ pub(super) fn arithmetic(operation: Operation, call: &Call) -> Result<Scalar> {
         Operation::Multiply => Shape { whole: a.whole + b.whole + 1, scale: a.scale + b.scale },
         Operation::Divide => Shape { whole: a.whole + b.scale, scale: LEAST_SCALE.max(a.scale + b.precision() + 1) },
         Operation::Remainder => Shape { whole: a.whole.min(b.whole), scale },
-        Operation::Modulus => Shape { whole: b.whole, scale },
+        Operation::Modulus => Shape { whole: b.whole.min(Type::MAX_PRECISION - scale), scale },
     };
     let result = exact.capped();
     let always_fits = exact.precision() <= Type::MAX_PRECISION;
@@ -69,7 +69,9 @@ pub(super) fn arithmetic(operation: Operation, call: &Call) -> Result<Scalar> {
             round_off(product(a, a_unit).wrapping_add(product(b, b_unit)), dropped, precision)
         }),
         Operation::Multiply if always_fits => value(|a: i128, b: i128| a.wrapping_mul(b)),
-        Operation::Multiply => value(move |a: i128, b: i128| round_off(product(a, b), dropped, precision)),
+        Operation::Multiply => value(move |a: i128, b: i128| {
+            round_off(Some(product(a, b)).filter(|digits| is_decimal(*digits, exact.scale))?, dropped, precision)
+        }),
         Operation::Divide => {
             let unit = wide_pow10(result.scale + b.scale - a.scale);
             value(move |a: i128, b: i128| {
@@ -86,10 +88,24 @@ pub(super) fn arithmetic(operation: Operation, call: &Call) -> Result<Scalar> {
             if operation == Operation::Modulus {
                 rest = rest.wrapping_add(divisor).checked_rem(divisor)?;
             }
-            round_off(rest, dropped, precision)
+            fit(rest.to_i128()?, precision)
         }),
     };
     Ok(kernel.taking(0, a.ty()).taking(1, b.ty()).returning(result.ty()))
+}
+
+/// Whether 38 digits hold the number exactly. Hive's product is NULL otherwise, even if it would be rounded to fewer.
+#[inline]
+fn is_decimal(mut digits: i256, mut scale: u8) -> bool {
+    let ten = i256::from_i128(10);
+    while scale > Type::MAX_PRECISION || digits.to_i128().and_then(|digits| fit(digits, Type::MAX_PRECISION)).is_none()
+    {
+        if scale == 0 || digits.wrapping_rem(ten) != i256::ZERO {
+            return false;
+        }
+        (digits, scale) = (digits.wrapping_div(ten), scale - 1);
+    }
+    true
 }
 
 #[inline]

@@ -1,10 +1,11 @@
 //! Functions that take any number of strings.
 
 use arrow::array::{Array, StringViewArray};
+use datafusion::logical_expr::{Case, Expr, lit};
 
 use crate::error::{Error, Result};
 use crate::functions::adapters::{Batch, Column, Lists, Param, check_bytes};
-use crate::functions::{Call, Scalar, collections};
+use crate::functions::{Call, Scalar, Typed, collections};
 use crate::types::Type;
 
 const MAX_CHAR_LENGTH: u32 = 255;
@@ -14,6 +15,10 @@ pub fn concat(call: &Call) -> Result<Scalar> {
     let count = call.arity(1..)?;
     if call.args.iter().any(|arg| matches!(arg.ty, Type::Array(_))) {
         return collections::concat(call);
+    }
+    if call.args.iter().any(|arg| arg.ty == Type::Boolean) {
+        let spelled = Call { args: &call.args.iter().map(spell_boolean).collect::<Vec<_>>(), ..*call };
+        return concat(&spelled)?.apply(call.name, &spelled).map(Scalar::Lowered);
     }
     if call.args.iter().all(|arg| arg.ty == Type::Binary) {
         return Ok(Scalar::kernel(call.types(), Type::Binary, |args, rows| {
@@ -27,6 +32,15 @@ pub fn concat(call: &Call) -> Result<Scalar> {
         let parts = batch.columns::<&str>(0)?;
         batch.write(|out: &mut String, row| parts.iter().try_for_each(|part| push(out, part.get(row))))
     }))
+}
+
+/// In Hive's `concat` a boolean reads `true`, where a cast gives `TRUE`.
+fn spell_boolean(arg: &Typed) -> Typed {
+    if arg.ty != Type::Boolean {
+        return arg.clone();
+    }
+    let words = [true, false].map(|truth| (lit(truth).into(), Typed::string(truth.to_string()).expr.into()));
+    Typed::folded(Expr::Case(Case::new(Some(arg.expr.clone().into()), words.into(), None)), Type::String)
 }
 
 /// The `char` or `varchar` that holds the arguments together, if each is one.

@@ -28,14 +28,18 @@ fn write_sign(negative: bool, out: &mut String) {
 
 /// As Java prints it: plain from 0.001 to ten million, and as `1.0E7` beyond.
 pub fn write_double(value: f64, out: &mut String) {
-    write_java_float(value, ryu::Buffer::new().format(value.abs()), f64::MANTISSA_DIGITS, out);
+    let mut buffer = ryu::Buffer::new();
+    let shortest = if value.abs() == f64::from_bits(1) { "4.9e-324" } else { buffer.format(value.abs()) };
+    write_java_float(value, shortest, f64::MANTISSA_DIGITS, out);
 }
 
 pub fn write_float(value: f32, out: &mut String) {
-    write_java_float(value.into(), ryu::Buffer::new().format(value.abs()), f32::MANTISSA_DIGITS, out);
+    let mut buffer = ryu::Buffer::new();
+    let shortest = if value.abs() == f32::from_bits(1) { "1.4e-45" } else { buffer.format(value.abs()) };
+    write_java_float(value.into(), shortest, f32::MANTISSA_DIGITS, out);
 }
 
-/// `shortest` is the shortest text that reads back as the value's magnitude.
+/// `shortest` is the shortest text that reads back as the value's magnitude. For the smallest, Java has two digits.
 fn write_java_float(value: f64, shortest: &str, mantissa_bits: u32, out: &mut String) {
     if value.is_nan() {
         return out.push_str("NaN");
@@ -180,7 +184,7 @@ mod tests {
         for java in doubles.into_iter().chain(["-4.6116860184273879E18", "9.223372036854776E18", "-Infinity"]) {
             assert_eq!(text(|out| write_double(java.parse().unwrap(), out)), java);
         }
-        for java in ["0.1", "2.14748365E9", "2.53704438E11", "9.223372E18", "1.0E-4"] {
+        for java in ["0.1", "2.14748365E9", "2.53704438E11", "9.223372E18", "1.4E-45", "1.0E-4"] {
             assert_eq!(text(|out| write_float(java.parse().unwrap(), out)), java);
         }
     }
