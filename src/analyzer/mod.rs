@@ -39,6 +39,7 @@ use self::query::VisibleCte;
 use self::scope::{Relation, Scope};
 use crate::catalog::{Catalog, Table};
 use crate::error::{Error, Result, Span};
+use crate::execution::scan::{self, TableSnapshot};
 use crate::functions::{Context, Registry, Typed};
 use crate::settings::Settings;
 use crate::syntax::ast;
@@ -174,6 +175,13 @@ impl<'a> Analyzer<'a> {
 }
 
 impl Plan {
+    /// All the rows of files that are no table's. The file's name follows their columns.
+    pub fn of_snapshot(snapshot: TableSnapshot) -> Result<Self> {
+        let columns = [&snapshot.columns[..], &[Field::new("input__file__name", Type::String)]].concat();
+        let names = columns.iter().enumerate().map(|(at, column)| format!("{}#{at}", column.name)).collect();
+        Ok(Self { logical: scan::plan(snapshot, names)?, columns, hive_header: Vec::new(), legend: Legend::default() })
+    }
+
     /// Its columns, to build new ones from.
     pub fn exprs(&self) -> Vec<Typed> {
         let exprs = build::columns_of(&self.logical);

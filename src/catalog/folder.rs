@@ -1,5 +1,6 @@
 //! The files in a table's folder: which are data, and which of those may be deleted.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -7,9 +8,13 @@ use std::{fs, io};
 
 use regex::Regex;
 
+use super::Properties;
 use crate::error::{Error, Result};
+use crate::formats::Storage;
+use crate::types::Field;
 
 const MARK: &str = "_0_hivelite_";
+const EXPORT_MARK: &str = ".hivelite";
 /// How much of a loaded file's name its copy keeps, so that the whole stays within what file systems allow.
 const KEPT_NAME_BYTES: usize = 160;
 
@@ -42,6 +47,7 @@ pub enum Origin {
 pub struct Listed {
     pub path: PathBuf,
     pub origin: Origin,
+    pub size: u64,
 }
 
 /// The name for a table's file that a query wrote. It starts as Hive's do, sorts by `sequence` within its bucket, and
@@ -70,35 +76,35 @@ pub fn is_hidden(path: &Path) -> bool {
 }
 
 /// The data files in and below `folder`, by name. A folder that is not there has none, and a file stands for itself.
-pub fn list(folder: &Path) -> Result<Vec<Listed>> {
-    let mut files = Vec::new();
-    match fs::metadata(folder) {
-        Ok(file) if file.is_file() => files.push(Listed { path: folder.into(), origin: Origin::User }),
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
-        _ => walk(folder, true, &mut files)?,
-    }
-    Ok(files)
+pub fn list(folder: &Path) -> impl Iterator<Item = Result<Listed>> + use<> {
+    // Each path comes with whether the files in it, or it itself, may be replaced.
+    let mut unseen = vec![(folder.to_path_buf(), true)];
+    let folder = folder.to_path_buf();
+    let mut next = move || {
+        while let Some((path, replaceable)) = unseen.pop() {
+            let kind = match fs::metadata(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound && path == folder => break,
+                found => found.map_err(|error| Error::io(&path, error))?,
+            };
+            if kind.is_file() {
+                let name = path.file_name().filter(|_| replaceable && path != folder).unwrap_or_default();
+                return Ok(Some(Listed { origin: origin(&name.to_string_lossy()), size: kind.len(), path }));
+            }
+            if kind.is_dir() {
+                let inside =
+                    entries(&path)?.into_iter().rev().map(|entry| (entry.path(), replaceable && is_own(&entry)));
+                unseen.extend(inside.filter(|(path, _)| !is_hidden(path)));
+            }
+        }
+        Ok(None)
+    };
+    std::iter::from_fn(move || next().transpose())
 }
 
-/// Files in a subfolder may be another table's, so only those of Hive's own subfolders count as `replaceable`.
-fn walk(folder: &Path, replaceable: bool, files: &mut Vec<Listed>) -> Result<()> {
-    for entry in entries(folder)? {
-        let path = entry.path();
-        if is_hidden(&path) {
-            continue;
-        }
-        let name = entry.file_name();
-        let name = name.to_string_lossy();
-        let metadata = fs::metadata(&path).map_err(|error| Error::io(&path, error))?;
-        let replaceable = replaceable && entry.file_type().is_ok_and(|kind| !kind.is_symlink());
-        if metadata.is_dir() {
-            walk(&path, replaceable && name.starts_with("HIVE_UNION_SUBDIR_"), files)?;
-        } else if metadata.is_file() {
-            let origin = if replaceable { origin(&name) } else { Origin::User };
-            files.push(Listed { path, origin });
-        }
-    }
-    Ok(())
+/// A link is the user's, and a subfolder may be another table's unless it is one that Hive makes.
+fn is_own(entry: &fs::DirEntry) -> bool {
+    let is_hives = entry.file_name().to_string_lossy().starts_with("HIVE_UNION_SUBDIR_");
+    entry.file_type().is_ok_and(|kind| kind.is_file() || (kind.is_dir() && is_hives))
 }
 
 /// What is directly in `folder`, by name.
@@ -120,9 +126,31 @@ fn origin(name: &str) -> Origin {
     }
 }
 
-/// The checksum that Hadoop keeps beside a local file, and would hold against the next file of that name.
-pub(super) fn checksum_of(file: &Path) -> PathBuf {
-    file.with_file_name(format!(".{}.crc", file.file_name().unwrap_or_default().to_string_lossy()))
+/// An export has to have Hive's name, so an empty hidden file beside it says that we wrote it, and how. A table whose
+/// `layout` is the same reads it back as it was written.
+pub fn export_mark(file: &str, size: u64, layout: u32) -> String {
+    format!(".{file}.{size}-{layout:08x}{EXPORT_MARK}")
+}
+
+/// Sums up what decides how a text file is read.
+pub fn layout_digest(storage: &Storage, properties: &Properties, columns: &[Field]) -> u32 {
+    let matters = |key: &&String| key.starts_with("skip.") || key.starts_with("serialization.");
+    let types: Vec<_> = columns.iter().map(|column| &column.ty).collect();
+    let all = (storage, properties.iter().filter(|(key, _)| matters(key)).collect::<Vec<_>>(), types);
+    crc32fast::hash(&serde_json::to_vec(&all).unwrap_or_default())
+}
+
+/// The hidden files in `folder` that go when `files` do: Hadoop's checksums, Spark's `_SUCCESS` and our marks.
+pub(super) fn companions(folder: &Path, files: &[Listed]) -> Result<Vec<PathBuf>> {
+    let names: HashSet<_> = files.iter().filter_map(|file| file.path.file_name()?.to_str()).collect();
+    let belongs = |name: &str| {
+        let marked = || Some(name.strip_suffix(EXPORT_MARK)?.rsplit_once('.')?.0);
+        let of = name.strip_suffix(".crc").or_else(marked).and_then(|name| name.strip_prefix('.'));
+        name == "_SUCCESS" || of.is_some_and(|of| of == "_SUCCESS" || names.contains(of))
+    };
+    let found = if files.is_empty() { Vec::new() } else { entries(folder)? };
+    let found = found.iter().filter(|entry| is_own(entry) && entry.file_name().to_str().is_some_and(belongs));
+    Ok(found.map(fs::DirEntry::path).collect())
 }
 
 #[cfg(test)]

@@ -39,6 +39,8 @@ use crate::formats::ColumnCache;
 pub const DEFAULT_DATABASE: &str = "default";
 /// The folder in a warehouse that has its catalog and locks.
 const OWN_FOLDER: &str = ".hivelite";
+/// The file in there that lists the other folders which the last commit was about to change.
+const UNFINISHED: &str = "unfinished.json";
 
 pub struct Catalog {
     databases: BTreeMap<String, Database>,
@@ -93,6 +95,7 @@ impl Catalog {
         let store = warehouse.store.get_mut();
         store.committed_journals()?.iter().try_for_each(|journal| swap::forget(&root.join(journal)))?;
         swap::recover(root)?;
+        swap::recover_noted(&root.join(OWN_FOLDER).join(UNFINISHED))?;
         if let Some((databases, tables)) = store.news()? {
             self.databases = default_database();
             self.databases.extend(databases.into_iter().map(|database| (database.name.clone(), database)));
@@ -187,6 +190,10 @@ impl Catalog {
         let lock = |warehouse: &Warehouse| warehouse.locks.for_commit(transaction.takes_files_away(), waiting);
         let _lease = self.warehouse.as_ref().map(lock).transpose()?;
         waiting.check()?;
+        if let Some(root) = self.files.warehouse() {
+            let elsewhere: Vec<_> = transaction.roots().filter(|other| *other != root).collect();
+            swap::note(&root.join(OWN_FOLDER).join(UNFINISHED), &elsewhere)?;
+        }
         let journals = transaction.apply()?;
         if let Some(warehouse) = &mut self.warehouse {
             warehouse.store.get_mut().commit(&transaction.changes, &journals)?;

@@ -1,14 +1,13 @@
 //! A table as a scan needs it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringViewArray};
 use datafusion::common::ScalarValue;
 
 use super::folder::{self, Listed, Origin};
-use super::{Catalog, DEFAULT_PARTITION, Partition, Table, swap};
+use super::{Catalog, DEFAULT_PARTITION, Layout, Partition, Table, swap};
 use crate::error::Result;
 use crate::execution::scan::{Files, PartitionSnapshot, TableSnapshot};
 use crate::formats::{self, DataFile, Format, Storage};
@@ -20,15 +19,19 @@ impl Catalog {
         let partitions: Vec<_> = self.partitions(table)?.values().collect();
         self.recover(table)?;
         let values = typed_values(&table.partition_columns, &partitions)?;
-        let own = (table.format(&table.storage, settings)?, &table.columns);
-        let others = table.layouts.iter().map(|layout| Ok((table.format(&layout.storage, settings)?, &layout.columns)));
-        let others = others.collect::<Result<Vec<_>>>()?;
+        let reading = |index| {
+            let Layout { columns, storage } = table.layout(index);
+            let digest = folder::layout_digest(&storage, &table.properties, &columns);
+            Ok((table.format(&storage, settings)?, columns, digest))
+        };
+        let own = reading(None)?;
+        let others = (0..table.layouts.len()).map(Some).map(reading).collect::<Result<Vec<_>>>()?;
         let snapshot = |(row, partition): (usize, &&Partition)| -> Result<_> {
-            let (format, columns) = partition.layout.and_then(|index| others.get(index)).unwrap_or(&own);
+            let (format, columns, digest) = partition.layout.and_then(|index| others.get(index)).unwrap_or(&own);
             let values =
                 values.iter().map(|array| ScalarValue::try_from_array(array, row)).collect::<Result<_, _>>()?;
-            let files = self.data_files(partition)?;
-            Ok(PartitionSnapshot { values, format: format.clone(), columns: columns.to_vec(), files })
+            let files = self.data_files(partition, *digest)?;
+            Ok(PartitionSnapshot { values, format: format.clone(), columns: columns.clone(), files })
         };
         Ok(TableSnapshot {
             name: format!("{}.{}", table.database, table.name),
@@ -47,11 +50,17 @@ impl Catalog {
         roots.iter().try_for_each(|root| swap::recover(root))
     }
 
-    pub fn data_files(&self, partition: &Partition) -> Result<Files> {
+    pub fn file_sizes(&self, partition: &Partition) -> Result<Vec<u64>> {
+        match &partition.location {
+            Some(location) => folder::list(&self.files.path(location)?).map(|file| Ok(file?.size)).collect(),
+            None => Ok(partition.held.iter().map(|file| file.size()).collect()),
+        }
+    }
+
+    fn data_files(&self, partition: &Partition, digest: u32) -> Result<Files> {
         let Some(location) = &partition.location else { return Ok(partition.held.clone().into()) };
         let folder = self.files.path(location)?;
-        let open = |Listed { path, origin }: &Listed| open(path, *origin).map(Arc::new);
-        Ok(Files::lazy(move || folder::list(&folder)?.iter().map(open).collect()))
+        Ok(Files::lazy(move || folder::list(&folder).map(|file| open(&file?, digest).map(Arc::new)).collect()))
     }
 }
 
@@ -73,9 +82,11 @@ pub fn typed_values(columns: &[Field], partitions: &[&Partition]) -> Result<Vec<
     columns.iter().enumerate().map(typed).collect()
 }
 
-fn open(path: &Path, origin: Origin) -> Result<DataFile> {
+fn open(Listed { path, origin, size }: &Listed, digest: u32) -> Result<DataFile> {
+    let mark = || folder::export_mark(&path.file_name().unwrap_or_default().to_string_lossy(), *size, digest);
     let origin = match origin {
         Origin::Written => formats::Origin::Written,
+        Origin::QueryOutput if path.with_file_name(mark()).exists() => formats::Origin::Written,
         Origin::Copied => formats::Origin::Copied,
         Origin::QueryOutput | Origin::User => formats::Origin::User,
     };

@@ -17,6 +17,8 @@ use crate::error::{Error, Result};
 const STAGING: &str = ".hivelite-staging";
 const JOURNAL: &str = "journal";
 const LOCK: &str = "lock";
+/// The lock and the journal have this name until they are ready to be found.
+const DRAFT: &str = "draft";
 
 pub struct Swap {
     root: PathBuf,
@@ -44,8 +46,13 @@ impl Swap {
         recover(root)?;
         let made_for_root = root.ancestors().take_while(|folder| !exists(folder)).map(PathBuf::from).collect();
         let staging = root.join(STAGING).join(format!("{:016x}", rand::random::<u64>()));
-        let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join(LOCK)));
-        let lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(|error| cannot_make(root, error))?;
+        let lock = || {
+            fs::create_dir_all(&staging)?;
+            let file = File::create(staging.join(DRAFT))?;
+            file.lock()?;
+            fs::rename(staging.join(DRAFT), staging.join(LOCK)).map(|()| file)
+        };
+        let lock = lock().map_err(|error| cannot_make(root, error))?;
         let (journal, staged) = (Journal::default(), Vec::new());
         Ok(Self { root: root.into(), staging, _lock: lock, journal, staged, made_for_root, committed: false })
     }
@@ -92,20 +99,21 @@ impl Swap {
         !self.journal.removals.is_empty() || self.journal.moves.len() > self.staged.len()
     }
 
-    /// Writes the journal. If `durable`, it and the new files are on the disk when this returns.
+    /// Drafts the journal. If `durable`, it and the new files are on the disk when this returns.
     pub fn prepare(&self, durable: bool) -> Result<()> {
-        let draft = self.staging.join("draft");
+        let draft = self.staging.join(DRAFT);
         let text = serde_json::to_vec(&self.journal).map_err(|error| Error::io(&draft, error))?;
         fs::write(&draft, text).map_err(|error| Error::io(&draft, error))?;
-        if durable {
-            flush(self.staged.iter().chain([&draft]).cloned().collect())?;
-        }
-        fs::rename(&draft, self.journal_path()).map_err(|error| Error::io(&draft, error))?;
-        if durable { flush(BTreeSet::from([self.staging.clone()])) } else { Ok(()) }
+        if durable { flush(self.staged.iter().chain([&draft]).cloned().collect()) } else { Ok(()) }
     }
 
-    /// Makes the changes, which dropping the swap undoes unless it is committed.
+    /// Makes the changes, which dropping the swap undoes unless it is committed. From here on readers wait for it,
+    /// so it must not wait for them.
     pub fn apply(&self, durable: bool) -> Result<()> {
+        fs::rename(self.staging.join(DRAFT), self.journal_path()).map_err(|error| Error::io(&self.staging, error))?;
+        if durable {
+            flush(BTreeSet::from([self.staging.clone()]))?;
+        }
         for folder in self.journal.new_folders.iter().map(|folder| self.root.join(folder)) {
             fs::create_dir_all(&folder).map_err(|error| Error::io(&folder, error))?;
         }
@@ -185,6 +193,20 @@ pub fn recover(root: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Writes down in `list` that swaps are about to change `roots`.
+pub fn note(list: &Path, roots: &[&Path]) -> Result<()> {
+    let write = || fs::write(list, serde_json::to_vec(roots)?);
+    if roots.is_empty() { Ok(()) } else { write().map_err(|error| Error::io(list, error)) }
+}
+
+/// Recovers the roots in `list`. If that was cut short as it was written, nothing had changed yet.
+pub fn recover_noted(list: &Path) -> Result<()> {
+    let Ok(text) = fs::read(list) else { return Ok(()) };
+    serde_json::from_slice::<Vec<PathBuf>>(&text).unwrap_or_default().iter().try_for_each(|root| recover(root))?;
+    _ = fs::remove_file(list);
+    Ok(())
+}
+
 /// Undoes the journal, if there is one, and removes the staging folder.
 fn settle(root: &Path, staging: &Path) -> Result<()> {
     let journal = staging.join(JOURNAL);
@@ -257,6 +279,7 @@ mod tests {
         for done in 0..=3 {
             let root = tempfile::tempdir().unwrap();
             let mut swap = replacing_swap(root.path());
+            fs::rename(swap.staging.join(DRAFT), swap.journal_path()).unwrap();
             fs::create_dir_all(root.path().join("p/q")).unwrap();
             for (from, to) in swap.journal.renames().take(done) {
                 fs::rename(root.path().join(from), root.path().join(to)).unwrap();

@@ -124,12 +124,17 @@ impl Transaction {
     /// Readies `location`, which is or belongs to the folder `table`, for new files. An overwrite removes the files
     /// that it has, and is refused if one of them is the user's own.
     pub fn open(&mut self, location: &Location, table: Option<&Location>, overwrite: bool) -> Result<Destination> {
-        let (destination, files) = self.look_into(location, table)?;
-        if let Some(own) = files.iter().find(|file| file.origin == Origin::User && overwrite) {
-            let why = format!("this would delete {}, which no query wrote and no LOAD copied", own.path.display());
-            let help = "hivelite never deletes a file of your own: move it away, or write to another folder";
-            return Err(Error::semantic(why).with_help(help));
-        }
+        let mut destination = self.place(location, table)?;
+        let files = folder::list(&destination.folder).map(|file| match file? {
+            Listed { origin: Origin::User, path, .. } if overwrite => {
+                let why = format!("this would delete {}, which no query wrote and no LOAD copied", path.display());
+                let help = "hivelite never deletes a file of your own: move it away, or write to another folder";
+                Err(Error::semantic(why).with_help(help))
+            }
+            file => Ok(file),
+        });
+        let files = files.collect::<Result<Vec<_>>>()?;
+        destination.had_files = !files.is_empty();
         let next = if overwrite { 0 } else { folder::next_sequence(&files) };
         self.sequences.entry(destination.folder.clone()).or_insert(next);
         self.new_folders.push(destination.folder.clone());
@@ -149,8 +154,8 @@ impl Transaction {
 
     /// Moves a folder with all that it has. Both locations come with their table's.
     pub fn move_folder(&mut self, from: [&Location; 2], to: [&Location; 2]) -> Result<()> {
-        let (source, _) = self.look_into(from[0], Some(from[1]))?;
-        let (target, _) = self.look_into(to[0], Some(to[1]))?;
+        let source = self.place(from[0], Some(from[1]))?;
+        let target = self.place(to[0], Some(to[1]))?;
         // An empty folder is no obstacle.
         if swap::exists(&target.folder) && fs::remove_dir(&target.folder).is_err() {
             return Err(Error::io(&target.folder, "the folder already exists, and is not empty"));
@@ -167,7 +172,8 @@ impl Transaction {
 
     fn drop_files(&mut self, table: &Table, partition: &Partition) -> Result<()> {
         let Some(location) = &partition.location else { return Ok(()) };
-        let (place, files) = self.look_into(location, table.location.as_ref())?;
+        let place = self.place(location, table.location.as_ref())?;
+        let files = folder::list(&place.folder).collect::<Result<Vec<_>>>()?;
         let (own, ours): (Vec<_>, _) = files.into_iter().partition(|file| file.origin == Origin::User);
         self.spared.extend(own.into_iter().map(|file| file.path));
         let base = self.files.path(table.location.as_ref().unwrap_or(location))?;
@@ -175,24 +181,20 @@ impl Transaction {
         self.remove(&place, ours)
     }
 
-    fn look_into(&self, location: &Location, table: Option<&Location>) -> Result<(Destination, Vec<Listed>)> {
+    fn place(&self, location: &Location, table: Option<&Location>) -> Result<Destination> {
         let (root, folder) = (self.files.staging_root(location, table)?, self.files.path(location)?);
         if !self.swaps.contains_key(&root) {
             swap::recover(&root)?;
         }
-        let files = folder::list(&folder)?;
-        Ok((Destination { root, folder, had_files: !files.is_empty() }, files))
+        Ok(Destination { root, folder, had_files: false })
     }
 
     fn remove(&mut self, from: &Destination, files: Vec<Listed>) -> Result<()> {
-        let markers = [from.folder.join("_SUCCESS")].into_iter().filter(|marker| marker.is_file());
-        for file in files.into_iter().map(|file| file.path).chain(markers) {
-            self.old_folders.extend(within(&file, &from.folder).skip(1));
-            let checksum = Some(folder::checksum_of(&file)).filter(|checksum| checksum.is_file());
-            for path in checksum.into_iter().chain([file]) {
-                if self.removed.insert(path.clone()) {
-                    self.swap(&from.root)?.remove(&path)?;
-                }
+        for path in folder::companions(&from.folder, &files)?.into_iter().chain(files.into_iter().map(|file| file.path))
+        {
+            self.old_folders.extend(within(&path, &from.folder).skip(1));
+            if self.removed.insert(path.clone()) {
+                self.swap(&from.root)?.remove(&path)?;
             }
         }
         Ok(())
@@ -207,6 +209,10 @@ impl Transaction {
             Entry::Occupied(begun) => begun.into_mut(),
             Entry::Vacant(absent) => absent.insert(Swap::begin(root)?),
         })
+    }
+
+    pub(super) fn roots(&self) -> impl Iterator<Item = &Path> {
+        self.swaps.keys().map(PathBuf::as_path)
     }
 
     pub(super) fn takes_files_away(&self) -> bool {

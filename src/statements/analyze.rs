@@ -22,11 +22,10 @@ pub fn analyze(
     let partitions = find(scope, &table, &target.partition)?;
     let counts = scan.then(|| row_counts(scope, &table, target)).transpose()?;
     for partition in partitions {
-        let files = scope.catalog.data_files(partition)?;
-        let size: u64 = files.get()?.iter().map(|file| file.size()).sum();
+        let sizes = scope.catalog.file_sizes(partition)?;
         let mut statistics = partition.statistics.clone();
-        statistics
-            .extend([("numFiles".into(), files.get()?.len().to_string()), ("totalSize".into(), size.to_string())]);
+        statistics.insert("numFiles".into(), sizes.len().to_string());
+        statistics.insert("totalSize".into(), sizes.iter().sum::<u64>().to_string());
         if let Some(counts) = &counts {
             let texts: Vec<_> =
                 partition.values.iter().map(|value| value.clone().or(Some(DEFAULT_PARTITION.into()))).collect();

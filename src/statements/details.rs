@@ -105,7 +105,7 @@ fn storage_information(sheet: &mut Sheet, table: &Table, storage: &Storage) {
 pub fn file_summary(scope: &Scope, table: &Table, spec: &PartitionSpec) -> Result<Vec<String>> {
     let (partitions, mut sizes) = (partition_spec::some(scope, table, spec)?, Vec::new());
     for partition in &partitions {
-        sizes.extend(scope.catalog.data_files(partition)?.get()?.iter().map(|file| file.size()));
+        sizes.extend(scope.catalog.file_sizes(partition)?);
     }
     let chosen = partitions.first().filter(|_| !spec.parts.is_empty());
     let location = chosen.map_or(&table.location, |partition| &partition.location);

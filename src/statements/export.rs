@@ -1,12 +1,13 @@
 //! `INSERT OVERWRITE [LOCAL] DIRECTORY`.
 
 use std::collections::HashSet;
+use std::fs;
 
 use super::insert::{PlannedWrite, Target};
 use super::{Scope, definition, sink};
 use crate::analyzer::Plan;
-use crate::catalog::{Location, Transaction};
-use crate::error::Result;
+use crate::catalog::{Location, Properties, Transaction, folder};
+use crate::error::{Error, Result};
 use crate::formats::{Format, Storage};
 use crate::functions::Typed;
 use crate::syntax::ast::{Path, Query, StorageClauses};
@@ -16,13 +17,15 @@ pub struct Directory {
     /// As written.
     pub path: String,
     location: Location,
+    storage: Storage,
     format: Format,
 }
 
 pub fn plan(scope: &Scope, path: &Path, clauses: &StorageClauses, query: &Query) -> Result<PlannedWrite> {
     let storage = definition::storage(clauses, Storage::default())?;
     let format = Format::new(&storage, [], false).map_err(|error| error.at(clauses.span))?;
-    let directory = Directory { path: path.text.clone(), location: scope.locate(path)?, format };
+    let directory =
+        Directory { path: path.text.clone(), location: scope.locate(path)?, storage: storage.clone(), format };
     let plan = scope.analyzer().query(query)?;
     let mut names = HashSet::new();
     let stored = |(position, (column, value)): (usize, (&Field, Typed))| {
@@ -36,11 +39,22 @@ pub fn plan(scope: &Scope, path: &Path, clauses: &StorageClauses, query: &Query)
 
 /// Scripts that go on to read an export expect Hive's name for its file, and expect the file even with no rows.
 pub fn write(scope: &Scope, directory: &Directory, plan: Plan, transaction: &mut Transaction) -> Result<()> {
-    let folder = transaction.open(&directory.location, None, true)?;
-    let path = transaction.stage(&folder, |sequence| format!("{sequence:06}_0"))?;
+    let destination = transaction.open(&directory.location, None, true)?;
+    let mut name = String::new();
+    let path = transaction.stage(&destination, |sequence| {
+        name = format!("{sequence:06}_0");
+        name.clone()
+    })?;
     let mut writer = sink::create(&path, &directory.format, &plan.columns)?;
     for batch in scope.engine.run(plan.logical)? {
         writer.write(&batch?)?;
     }
-    writer.finish()
+    writer.finish()?;
+    if directory.format.describes_itself() {
+        return Ok(());
+    }
+    let size = fs::metadata(&path).map_err(|error| Error::io(&path, error))?.len();
+    let digest = folder::layout_digest(&directory.storage, &Properties::new(), &plan.columns);
+    let mark = transaction.stage(&destination, |_| folder::export_mark(&name, size, digest))?;
+    fs::write(&mark, "").map_err(|error| Error::io(&mark, error))
 }

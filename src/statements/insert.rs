@@ -83,14 +83,7 @@ fn filled_columns<'a>(target: &'a TableTarget, listed: &[Name]) -> Result<Vec<&'
             target.table.position(&name.text).err().unwrap_or_else(twice).at(name.span)
         })
     });
-    let filled = filled.collect::<Result<_>>()?;
-    match target.dynamic_columns().iter().find(|column| unlisted.contains_key(&column.name)) {
-        Some(column) => {
-            let error = Error::semantic(format!("the partition column `{}` has no value", column.name));
-            Err(error.at(listed[0].span).with_help("add it to the list, or give it a value in PARTITION (...)"))
-        }
-        None => Ok(filled),
-    }
+    filled.collect()
 }
 
 /// `names` says which of the target's columns each column of `plan` fills.

@@ -4,19 +4,28 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
+
 use super::outlet::Outlet;
-use super::{Scope, partition_spec};
+use super::sink::TableTarget;
+use super::{Scope, insert, partition_spec};
+use crate::analyzer::Plan;
 use crate::catalog::{Transaction, folder, matching_paths};
 use crate::error::{Error, Result};
-use crate::formats::{DataFile, Layout, Origin};
+use crate::execution::scan::{PartitionSnapshot, TableSnapshot};
+use crate::formats::{DataFile, Format, Layout, Origin};
 use crate::output::Output;
 use crate::syntax::ast::Load;
+use crate::types::Field;
 
 pub fn load(scope: &Scope, load: &Load, transaction: &mut Transaction) -> Result<Output> {
     let table = scope.stored_table(&load.target.table)?;
-    let values = partition_spec::complete(scope, &table, &load.target.partition)?;
+    let values = partition_spec::leading(scope, &table, &load.target.partition)?;
     let path = scope.catalog.files().path(&scope.locate(&load.path)?)?;
     let sources = sources(&path).map_err(|error| not_found_help(error, load).at(load.path.span))?;
+    if values.len() < table.partition_columns.len() {
+        return load_partitions(scope, load, TableTarget::new(table, values, load.overwrite), &sources, transaction);
+    }
 
     let mut outlet = Outlet::open(scope, &table, values, load.overwrite, transaction)?;
     let files = sources.iter().map(|source| {
@@ -24,10 +33,51 @@ pub fn load(scope: &Scope, load: &Load, transaction: &mut Transaction) -> Result
         take_in(scope, source, load.overwrite, &mut outlet, transaction)
     });
     let files = files.collect::<Result<Vec<_>>>()?;
-    let layout = Layout::new(outlet.format.clone(), table.columns.clone());
-    let notices = scope.engine.cache().check(&files, &layout, &|| scope.cancellation.check().is_err())?;
+    let output = check(scope, &files, &outlet.format, &table.columns)?;
     outlet.close(&table, transaction);
+    Ok(output)
+}
+
+fn check(scope: &Scope, files: &[Arc<DataFile>], format: &Format, columns: &[Field]) -> Result<Output> {
+    let layout = Layout::new(format.clone(), columns.to_vec());
+    let notices = scope.engine.cache().check(files, &layout, &|| scope.cancellation.check().is_err())?;
     Ok(Output { notices, results: Vec::new() })
+}
+
+/// Since Hive 3, the partition values that the statement leaves out are the files' last columns.
+fn load_partitions(
+    scope: &Scope,
+    load: &Load,
+    target: TableTarget,
+    sources: &[PathBuf],
+    transaction: &mut Transaction,
+) -> Result<Output> {
+    let table = target.table.clone();
+    let (columns, format) =
+        ([&table.columns, target.dynamic_columns()].concat(), table.format(&table.storage, scope.settings)?);
+    let files = sources.iter().map(|source| DataFile::on_disk(source, Origin::User).map(Arc::new));
+    let files = files.collect::<Result<Vec<_>>>()?;
+    let output = check(scope, &files, &format, &columns)?;
+    let whole = PartitionSnapshot { values: Vec::new(), format, columns: columns.clone(), files: files.into() };
+    let plan = Plan::of_snapshot(TableSnapshot {
+        name: load.path.text.clone(),
+        columns: columns.clone(),
+        partition_columns: Vec::new(),
+        partitions: vec![whole],
+        cache: scope.engine.cache().clone(),
+    })?;
+    let is_blank = |batch: &Result<RecordBatch>| {
+        batch.as_ref().is_ok_and(|batch| batch.column(columns.len() - 1).null_count() == batch.num_rows())
+    };
+    // Without that column in the files, PARTITION was more likely forgotten.
+    if scope.engine.run(plan.logical.clone())?.find(|batch| !is_blank(batch)).transpose()?.is_none() {
+        partition_spec::complete(scope, &table, &load.target.partition)?;
+    }
+    let names: Vec<_> = columns.into_iter().map(|column| column.name).collect();
+    insert::into_table(scope, target, plan, &names)?.run(scope, transaction)?;
+    // The check has said it all.
+    scope.engine.cache().take_notices();
+    Ok(output)
 }
 
 fn take_in(

@@ -38,6 +38,14 @@ impl Outlet {
         let open = |location| transaction.open(location, table.location.as_ref(), overwrite);
         let folder = partition.location.as_ref().map(open).transpose()?;
 
+        if before.is_none() && folder.as_ref().is_some_and(|folder| folder.had_files) {
+            let mut others = scope.catalog.partitions(table)?.iter();
+            if let Some((other, _)) = others.find(|(_, other)| other.location == partition.location) {
+                let error = Error::semantic(format!("the folder for {name} has the files of the partition {other}"));
+                return Err(error.with_help("give it another: ALTER TABLE ... ADD PARTITION (...) LOCATION '...'"));
+            }
+        }
+
         // Its new files have the table's columns. Only files that stay can tie it to an earlier way of storing them.
         let has_files = !overwrite && folder.as_ref().map_or(!partition.held.is_empty(), |folder| folder.had_files);
         let earlier = partition.layout.and_then(|index| table.layouts.get(index));

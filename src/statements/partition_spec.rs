@@ -71,14 +71,12 @@ pub fn given(scope: &Scope, table: &Table, spec: &PartitionSpec) -> Result<Vec<O
     Ok(values)
 }
 
-/// The values of the first partition columns. Those of the others come with the rows.
+/// The values of the first partition columns. Those of the others come with the rows, in the table's order.
 pub fn leading(scope: &Scope, table: &Table, spec: &PartitionSpec) -> Result<Vec<Value>> {
     let given = given(scope, table, spec)?;
     let fixed = given.iter().take_while(|value| value.is_some()).count();
-    let dynamic = spec.parts.iter().filter(|part| part.value.is_none());
-    let in_order = dynamic.map(|part| position(table, part)).collect::<Result<Vec<_>>>()?.is_sorted();
-    if !in_order || given[fixed..].iter().any(Option::is_some) {
-        let why = "the partition columns that have a value come first, and the others follow in the table's order";
+    if given[fixed..].iter().any(Option::is_some) {
+        let why = "a partition column with a value cannot be below one whose value comes with the rows";
         return Err(Error::semantic(why).at(spec.span).with_help(example(table)));
     }
     Ok(given.into_iter().flatten().collect())

@@ -8,13 +8,13 @@ use crate::syntax::ast::{CreateView, IfViewExists};
 pub fn create(scope: &Scope, create: &CreateView, transaction: &mut Transaction) -> Result<()> {
     let CreateView { name, if_exists, .. } = create;
     let mut view = definition::blank_table(scope, name)?;
+    view.temporary = if *if_exists == IfViewExists::Alter { scope.table(name)?.temporary } else { create.temporary };
     match (scope.catalog.get(&view.id()), if_exists) {
         (Some(_), IfViewExists::Keep) => return Ok(()),
         (Some(old), IfViewExists::Replace | IfViewExists::Alter) if old.view().is_some() => {
             (view.comment, view.properties) = (old.comment.clone(), old.properties.clone());
         }
         (Some(old), _) => return Err(definition::already_exists(old, name)),
-        (None, IfViewExists::Alter) => _ = scope.table(name)?,
         (None, _) => {}
     }
     view.kind = Kind::View(View { sql: create.sql.clone(), database: scope.context.database.clone() });

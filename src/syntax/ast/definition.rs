@@ -82,6 +82,7 @@ pub enum StoredAs {
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateView {
     pub name: TableName,
+    pub temporary: bool,
     pub if_exists: IfViewExists,
     /// Each with its comment.
     pub columns: Vec<(Name, Option<String>)>,

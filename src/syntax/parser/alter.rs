@@ -17,7 +17,7 @@ impl Parser<'_> {
         let is_view = is_view.ok_or_else(|| self.expected("TABLE, VIEW or DATABASE"))?;
         let target = self.target()?;
         if is_view && (self.at("as") || self.at_query()) {
-            return self.view(target.table, IfViewExists::Alter);
+            return self.view(target.table, false, IfViewExists::Alter);
         }
         if self.eat("recover partitions") {
             return Ok(Write::Check { table: target.table, repair: true, add: true, drop: false });

@@ -16,7 +16,9 @@ impl Parser<'_> {
         if self.eat("database") || self.eat("schema") {
             return self.create_database();
         }
-        if let Some(replace) = self.eat_one_of(&[("view", false), ("or replace view", true)]) {
+        let (replace, temporary) = (self.eat("or replace"), self.eat("temporary") || self.eat("temp"));
+        if replace || self.at("view") {
+            self.expect("view")?;
             let if_exists = match (replace, self.eat("if not exists")) {
                 (true, true) => return Err(Error::syntax("OR REPLACE contradicts IF NOT EXISTS").at(self.last_span())),
                 (true, false) => IfViewExists::Replace,
@@ -24,9 +26,8 @@ impl Parser<'_> {
                 (false, false) => IfViewExists::Fail,
             };
             let name = self.table_name()?;
-            return self.view(name, if_exists);
+            return self.view(name, temporary, if_exists);
         }
-        let temporary = self.eat("temporary");
         let external = self.eat_one_of(&[("external", true), ("transactional", false), ("managed", false)]);
         if !self.eat("table") {
             return Err(self.expected(if temporary || external.is_some() {
@@ -63,7 +64,7 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn view(&mut self, name: TableName, if_exists: IfViewExists) -> Result<Write> {
+    pub(super) fn view(&mut self, name: TableName, temporary: bool, if_exists: IfViewExists) -> Result<Write> {
         let column = |p: &mut Self| Ok((p.name()?, p.after("comment", Self::string)?));
         let has_columns = self.at("(") && !self.at_subquery(0);
         let columns = if has_columns { self.parenthesized_list(column)? } else { Vec::new() };
@@ -74,7 +75,7 @@ impl Parser<'_> {
         let start = self.peek().span;
         let query = self.query()?;
         let sql = self.source(self.span_from(start)).to_string();
-        let view = CreateView { name, if_exists, columns, comment, partition_names, properties, query, sql };
+        let view = CreateView { name, temporary, if_exists, columns, comment, partition_names, properties, query, sql };
         Ok(Write::CreateView(Box::new(view)))
     }
 
