@@ -21,6 +21,8 @@ mod generators;
 mod higher_order;
 mod json;
 mod kernel;
+#[cfg(test)]
+mod manual;
 mod masks;
 mod math;
 mod operators;

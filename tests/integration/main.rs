@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod dfs;
+mod functions;
 mod output_formats;
 mod prompt;
 mod scripts;

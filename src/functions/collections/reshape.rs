@@ -143,7 +143,7 @@ pub fn insert(call: &Call) -> Result<Scalar> {
 pub fn zip(call: &Call) -> Result<Scalar> {
     let field = |at: usize| {
         let name = match &call.args[at].expr {
-            Expr::Column(column) => column.name.rsplit_once('#').map_or(&*column.name, |(name, _)| name).to_owned(),
+            Expr::Column(column) => column.name.rsplit(['.', '#']).nth(1).unwrap_or(&column.name).to_owned(),
             _ => at.to_string(),
         };
         element_type(call, at).map(|ty| Field::new(name, ty))

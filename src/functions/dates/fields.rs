@@ -1,12 +1,12 @@
 //! Takes a date or a timestamp apart, and puts one together.
 
-use super::arguments::{checked_date, dated, timestamp};
+use super::arguments::{checked_date, dated};
 use super::unit::{day_of_year, weekday};
 use crate::error::{Error, Result};
 use crate::functions::adapters::{Batch, Date, Timestamp, value};
 use crate::functions::{Call, Dialect, Function, Scalar};
-use crate::types::Type;
 use crate::types::calendar::{NANOS_PER_SECOND, civil_from_days, days_from_civil, days_in_month, midnight, split_days};
+use crate::types::{Type, parse};
 
 type Bind = fn(&Call) -> Result<Scalar>;
 
@@ -155,8 +155,8 @@ fn of_time(call: &Call, seconds: i64, count: i64) -> Result<Scalar> {
             value(move |nanos: i128| field((nanos / NANOS_PER_SECOND) as i64)).taking(0, Type::IntervalDayTime)
         }
         text if text.is_string() => value(move |text: &str| {
-            let bare_time = || crate::types::parse::timestamp(format!("1970-01-01 {text}").as_bytes());
-            timestamp(text).or_else(|| text.contains(':').then(bare_time).flatten()).map(of_timestamp)
+            let bare_time = || parse::timestamp(format!("1970-01-01 {text}").as_bytes());
+            parse::timestamp(text.as_bytes()).or_else(|| text.contains(':').then(bare_time).flatten()).map(of_timestamp)
         }),
         _ => value(move |Timestamp(nanos): Timestamp| of_timestamp(nanos)),
     })

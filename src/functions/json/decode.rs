@@ -48,7 +48,11 @@ fn decode(values: &[Option<&str>], ty: &Type) -> Result<ArrayRef> {
             let mut elements = Vec::new();
             let length = |value: &Option<_>| {
                 let before = elements.len();
-                each_element((*value)?, |element| elements.push(Some(element))).ok().map(|()| elements.len() - before)
+                let walked =
+                    value.is_some_and(|value| each_element(value, |element| elements.push(Some(element))).is_ok());
+                let all_fit = walked && elements[before..].iter().flatten().all(|value| fits(value, element));
+                elements.truncate(if all_fit { elements.len() } else { before });
+                all_fit.then(|| elements.len() - before)
             };
             let lengths = values.iter().map(length).collect_vec();
             list_array(decode(&elements, element)?, &lengths)
@@ -101,10 +105,13 @@ fn decode_structs(values: &[Option<&str>], fields: &[Field]) -> Result<ArrayRef>
     struct_array(fields, columns, Some(nulls))
 }
 
-/// Anything is text, but a string is no number and a fraction no integer.
+/// Anything is text, but a string is no number and a fraction no integer. One misfit makes a whole array NULL.
 fn fits(value: &str, ty: &Type) -> bool {
     let is_number = value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
     match ty {
+        _ if value == "null" => true,
+        Type::Array(_) => value.starts_with('['),
+        Type::Map(..) | Type::Struct(_) => value.starts_with('{'),
         Type::Boolean => value.starts_with(['t', 'f']),
         Type::Float | Type::Double => is_number,
         Type::Decimal(..) => is_number || value.starts_with('"'),

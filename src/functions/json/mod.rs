@@ -21,6 +21,7 @@ pub fn functions() -> Vec<Function> {
             decode::from_json,
         )
         .only_in(Dialect::Spark)
+        .alias("json_read")
         .example(r#"from_json('{"a":[1,2]}', 'a array<int>').a[1]"#, "2"),
         Function::scalar(
             "get_json_object(json, path)",

@@ -10,7 +10,7 @@ mod words;
 use super::adapters::{range_of, value, write};
 use super::{Call, Dialect, Function, Scalar};
 use crate::error::Result;
-use crate::types::Type;
+use crate::types::{Type, fit_text};
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -92,8 +92,7 @@ pub fn functions() -> Vec<Function> {
             .alias("lcase")
             .example("lower('HiveQL')", "hiveql"),
         Function::scalar("lpad(s, length[, pad])", "The text cut to a length, or padded to it on the left.", |call| {
-            write(|out: &mut String, s: &str, length: i32, pad: &str| edit::pad(out, ["", s], length, pad))
-                .optional(call, " ")
+            padding(call, true)
         })
         .example("lpad(7, 3, '0')", "007"),
         Function::scalar(
@@ -139,8 +138,7 @@ pub fn functions() -> Vec<Function> {
         .only_in(Dialect::Spark)
         .example("right('hive', 2)", "ve"),
         Function::scalar("rpad(s, length[, pad])", "The text cut to a length, or padded to it on the right.", |call| {
-            write(|out: &mut String, s: &str, length: i32, pad: &str| edit::pad(out, [s, ""], length, pad))
-                .optional(call, " ")
+            padding(call, false)
         })
         .example("rpad('hi', 5, '.')", "hi..."),
         Function::scalar(
@@ -215,13 +213,26 @@ fn octet_length(call: &Call) -> Scalar {
     value(|s: &[u8]| s.len() as i32).taking_text_as_bytes(call)
 }
 
-/// A change of case leaves a `char` or a `varchar` one.
+/// As in Hive, a boolean is padded, or pads, in capitals.
+fn padding(call: &Call, on_the_left: bool) -> Result<Scalar> {
+    let pad = write(move |out: &mut String, s: &str, length: i32, pad: &str| {
+        edit::pad(out, if on_the_left { ["", s] } else { [s, ""] }, length, pad)
+    });
+    let in_capitals = || write(|out: &mut String, b: bool| out.push_str(if b { "TRUE" } else { "FALSE" }));
+    pad.converting_each(call, |param, given| (param.is_string() && *given == Type::Boolean).then(in_capitals))
+        .optional(call, " ")
+}
+
+/// A change of case keeps a limit on the length. Hive does not pad the result for a `char`.
 fn keeping_type(call: &Call, change: fn(&mut String, &str)) -> Result<Scalar> {
-    let ty = Some(call.ty(0)?.clone()).filter(Type::is_string).unwrap_or(Type::String);
+    let ty = match call.ty(0)? {
+        Type::Char(length) | Type::Varchar(length) => Type::Varchar(*length),
+        _ => Type::String,
+    };
     let fitted = ty.clone();
     let changed = write(move |out: &mut String, s: &str| {
         change(out, s);
-        out.truncate(crate::types::fit_text(out, &fitted).len());
+        out.truncate(fit_text(out, &fitted).len());
     });
     Ok(changed.returning(ty))
 }

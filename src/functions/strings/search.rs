@@ -31,14 +31,14 @@ pub fn split_part(text: &str, separator: &str, n: i32) -> Result<Range<usize>> {
     Ok(part.map_or(0..0, |part| range_of(text, part)))
 }
 
-/// As in Hive, occurrences of the separator may overlap.
+/// As in Hive, occurrences of the separator may overlap, and from the end only its first character is dropped.
 pub fn substring_index(text: &str, separator: &str, n: i32) -> Range<usize> {
     let (Some(skipped), Some(first)) = (n.unsigned_abs().checked_sub(1), separator.bytes().next()) else { return 0..0 };
     let mut starts = memchr::memchr_iter(first, text.as_bytes()).filter(|at| text[*at..].starts_with(separator));
     if n > 0 {
         0..starts.nth(skipped as usize).unwrap_or(text.len())
     } else {
-        starts.nth_back(skipped as usize).map_or(0, |at| at + separator.len())..text.len()
+        starts.nth_back(skipped as usize).map_or(0, |at| at + chars::offset(separator, 1))..text.len()
     }
 }
 

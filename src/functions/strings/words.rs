@@ -54,7 +54,8 @@ pub fn sentences(call: &Call) -> Result<Scalar> {
     }))
 }
 
-/// Runs of letters and digits, which hold together across the punctuation of `don't`, `well-known` and `1,000.5`.
+/// Runs of Chinese characters, and
+/// runs of other letters and digits, which hold together across the punctuation of `don't`, `well-known` and `1,000.5`.
 fn words(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         rest = &rest[rest.find(char::is_alphanumeric)?..];
@@ -63,7 +64,11 @@ fn words(mut rest: &str) -> impl Iterator<Item = &str> {
             let both = |test: fn(char) -> bool| neighbours.iter().all(|c| c.is_some_and(test));
             ("'’-_.".contains(mark) && both(char::is_alphabetic)) || ("',.".contains(mark) && both(char::is_numeric))
         };
-        let end = rest.char_indices().find(|(at, c)| !c.is_alphanumeric() && !joins(*at, *c));
+        let is_chinese = |c: char| matches!(c, '\u{4E00}'..='\u{9FFF}');
+        let starts_chinese = rest.starts_with(is_chinese);
+        let end = rest
+            .char_indices()
+            .find(|(at, c)| is_chinese(*c) != starts_chinese || !(c.is_alphanumeric() || joins(*at, *c)));
         let word;
         (word, rest) = rest.split_at(end.map_or(rest.len(), |(at, _)| at));
         Some(word)
