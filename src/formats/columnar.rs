@@ -17,6 +17,10 @@ use crate::types::{Field, Type};
 
 pub(super) const BATCH_ROWS: usize = 16_384;
 
+/// The properties that pair a file's columns with the table's by position.
+pub(super) const ORC_BY_POSITION: &str = "orc.force.positional.evolution";
+pub(super) const PARQUET_BY_POSITION: &str = "parquet.column.index.access";
+
 /// The options of a table of ORC or Parquet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Columnar {
@@ -59,19 +63,18 @@ pub(super) fn as_table(
     options: Columnar,
     origin: Origin,
 ) -> Result<Box<dyn Pieces>> {
-    let by_name = FieldMatch::Name.sources(&stored, wanted);
-    // Only in a file of ours does another name mean that the column was renamed.
-    let is_named = origin != Origin::Written && by_name.iter().any(Option::is_some);
-    let sources = match options.field_match {
-        FieldMatch::NameThenPosition if is_named => by_name,
-        rule => rule.sources(&stored, wanted),
+    // Only in a file of ours does another name mean a renamed column. Older Hives name them all `_col0`, `_col1`, ...
+    let goes_by_names = origin != Origin::Written && !stored.iter().all(|field| field.name.starts_with("_col"));
+    let (rule, property) = match options.field_match {
+        FieldMatch::NameThenPosition if goes_by_names => (FieldMatch::Name, ORC_BY_POSITION),
+        rule => (rule, PARQUET_BY_POSITION),
     };
+    let sources = rule.sources(&stored, wanted);
     let is_careful = !options.exact && origin != Origin::Written;
     if is_careful && sources.iter().all(Option::is_none) {
         let names = stored.iter().take(8).map(|field| literal(field.name.as_bytes())).join(", ");
-        return Err(Error::data(format!("none of the file's columns ({names}) is in the table")).with_help(
-            "name the columns as in the file, or add TBLPROPERTIES ('parquet.column.index.access' = 'true')",
-        ));
+        return Err(Error::data(format!("none of the file's columns ({names}) is in the table"))
+            .with_help(format!("name the columns as in the file, or add TBLPROPERTIES ('{property}' = 'true')")));
     }
     let fields =
         if options.field_match == FieldMatch::Position { FieldMatch::NameThenPosition } else { options.field_match };

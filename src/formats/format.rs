@@ -5,7 +5,7 @@ use std::fs::File;
 use std::sync::Arc;
 
 use super::cache::ColumnCache;
-use super::columnar::{Codec, Columnar};
+use super::columnar::{Codec, Columnar, ORC_BY_POSITION, PARQUET_BY_POSITION};
 use super::conform::FieldMatch;
 use super::data_file::Origin;
 use super::input::Input;
@@ -54,10 +54,10 @@ impl Format {
         };
         Ok(Self(match (storage.stored_as, serde) {
             (StoredAs::Orc, _) | (_, SerdeKind::Orc) => {
-                Kind::Orc(columnar("orc.compress", "orc.force.positional.evolution", FieldMatch::NameThenPosition)?)
+                Kind::Orc(columnar("orc.compress", ORC_BY_POSITION, FieldMatch::NameThenPosition)?)
             }
             (StoredAs::Parquet, _) | (_, SerdeKind::Parquet) => {
-                Kind::Parquet(columnar("parquet.compression", "parquet.column.index.access", FieldMatch::Name)?)
+                Kind::Parquet(columnar("parquet.compression", PARQUET_BY_POSITION, FieldMatch::Name)?)
             }
             (StoredAs::TextFile, _) => Kind::Text(Arc::new(TextFormat::new(serde, &properties, exact)?)),
         }))
