@@ -2,11 +2,14 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod atomic_writes;
 mod dfs;
 mod functions;
 mod output_formats;
+mod own_files;
 mod prompt;
 mod scripts;
 mod sql;
 mod support;
 mod test_runner;
+mod warehouse;

@@ -47,6 +47,19 @@ impl Sandbox {
         self.run_with_input(arguments, "")
     }
 
+    /// Runs `sql` silently, with the folder `w` as the warehouse.
+    pub fn in_warehouse(&self, sql: &str) -> Finished {
+        self.run(&["-S", "--warehouse", "w", "-e", sql])
+    }
+
+    /// The files in and below `folder` that are not hidden, in order and relative to it.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let paths = glob::glob_with(self.path(folder).join("**/*").to_str().unwrap(), options).unwrap().flatten();
+        let relative = |path: PathBuf| path.strip_prefix(self.path(folder)).unwrap().display().to_string();
+        paths.filter(|path| path.is_file()).map(relative).collect()
+    }
+
     pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Finished {
         let mut command = assert_cmd::Command::from_std(self.command(PROGRAM));
         let output = command.args(arguments).write_stdin(input).output().unwrap();
