@@ -55,9 +55,10 @@ impl<'a> Iterator for Tokens<'a> {
     fn next(&mut self) -> Option<Token<'a>> {
         let mut reach = 0;
         while self.ready.is_empty() && self.position < self.text.len() {
-            // A stretch that ends at a `;` cuts no token but a string or comment, which is then read again with more.
+            // Ending at a `;` or a newline cuts no token but a string or comment, which is then read again with more.
             let from = (self.position + reach).min(self.text.len());
-            let end = memchr::memchr(b';', &self.text.as_bytes()[from..]).map_or(self.text.len(), |at| from + at + 1);
+            let end =
+                memchr::memchr2(b';', b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |at| from + at + 1);
             self.read_until(end);
             reach = 2 * (end - self.position);
         }

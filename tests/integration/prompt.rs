@@ -149,6 +149,15 @@ fn results_fit_the_terminal_and_cannot_drive_it() {
 }
 
 #[test]
+fn a_plan_wraps_and_is_never_cut() {
+    let sandbox = Sandbox::new();
+    let columns: Vec<_> = (0..30).map(|at| format!("rand() r{at}")).collect();
+    let printed = Terminal::open(&sandbox, "1").run(&format!("explain select {};", columns.join(", ")));
+    assert!(printed.contains("r29") && !printed.contains("..."), "{printed}");
+    assert!(printed.lines().filter(|line| line.starts_with('|')).all(|line| line.len() <= 60), "{printed}");
+}
+
+#[test]
 fn colours_respect_no_color() {
     let sandbox = Sandbox::new();
     for (no_color, is_coloured) in [("", true), ("1", false)] {
