@@ -120,6 +120,12 @@ impl Error {
         self
     }
 
+    /// Points nowhere, so that the caller's place counts: for errors from a macro's text.
+    pub fn unplaced(mut self) -> Self {
+        self.0.span = None;
+        self
+    }
+
     /// Puts `context` in front of the message.
     pub fn within(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);

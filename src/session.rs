@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use crate::catalog::{Catalog, DEFAULT_DATABASE};
 use crate::error::{Error, Result};
 use crate::execution::{Engine, Interrupter};
-use crate::functions::Registry;
+use crate::functions::user::Host;
+use crate::functions::{Function, Registry};
 use crate::output::Output;
 use crate::settings::Settings;
 use crate::statements::{Resources, State};
@@ -50,17 +51,15 @@ impl Session {
         let engine = Engine::new(options.threads, options.memory_limit)?;
         let (warehouse, fs_root) = (options.warehouse.as_deref(), options.fs_root.as_deref());
         let catalog = Catalog::open(warehouse, fs_root, engine.cache().clone())?;
-        let (functions, settings) = (Registry::default(), Settings::default());
-        Ok(Self {
-            state: State {
-                catalog,
-                engine,
-                functions,
-                settings,
-                database: DEFAULT_DATABASE.into(),
-                resources: Resources::default(),
-            },
-        })
+        let interrupter = engine.interrupter();
+        let functions = Registry::new(Host::new(move || {
+            let cancellation = interrupter.watch();
+            Box::new(move || cancellation.check())
+        }));
+        let (settings, resources) = (Settings::default(), Resources::default());
+        let mut state = State { catalog, engine, functions, settings, database: DEFAULT_DATABASE.into(), resources };
+        state.load_permanent_functions()?;
+        Ok(Self { state })
     }
 
     /// Runs one statement. A write has taken effect when this returns; a query runs as its rows are read.
@@ -75,9 +74,10 @@ impl Session {
         outcome.map_err(|error| variables::blame(error.in_statement(&text), &self.state.settings))
     }
 
-    /// What reading text files has skipped since the last call. Ask once a query's rows have been read.
+    /// What reading text files has skipped, and user functions have printed, since the last call.
+    /// Ask once a query's rows have been read.
     pub fn take_notices(&self) -> Vec<String> {
-        self.state.engine.cache().take_notices()
+        [self.state.engine.cache().take_notices(), self.state.functions.host().take_notices()].concat()
     }
 
     /// Cancels the running statement, from any thread.
@@ -106,7 +106,52 @@ impl Session {
         &self.state.functions
     }
 
-    pub fn functions_mut(&mut self) -> &mut Registry {
-        &mut self.state.functions
+    /// Adds a function in Rust, written as the built-in ones are. It hides any other of the same name.
+    ///
+    /// ```
+    /// use arrow::array::AsArray;
+    /// use hivelite::functions::adapters::{self, Pieces};
+    /// use hivelite::functions::aggregates::Aggregator;
+    /// use hivelite::functions::{Function, Generator};
+    ///
+    /// struct Longest;
+    ///
+    /// impl Aggregator for Longest {
+    ///     type Input = (&'static str,);
+    ///     type State = String;
+    ///     type Output = String;
+    ///
+    ///     fn update(&self, longest: &mut String, (text,): (&str,)) {
+    ///         if text.len() > longest.len() {
+    ///             text.clone_into(longest);
+    ///         }
+    ///     }
+    ///
+    ///     fn merge(&self, longest: &mut String, later: String) {
+    ///         self.update(longest, (&later,));
+    ///     }
+    ///
+    ///     fn finish(&self, longest: &mut String) -> Option<String> {
+    ///         Some(longest.clone())
+    ///     }
+    /// }
+    ///
+    /// let mut session = hivelite::Session::new(hivelite::Options::default())?;
+    /// session.register(Function::scalar("shout(s)", "The text with an exclamation mark.", |_| {
+    ///     Ok(adapters::write(|out: &mut String, text: &str| out.extend([text, "!"])))
+    /// }));
+    /// session.register(Function::aggregate("longest(s)", "The longest text.", |call| Longest.bind(call)));
+    /// session.register(Function::table("words(s)", "A row for each word.", |call| {
+    ///     let words = |out: &mut Pieces, text: &str| text.split_whitespace().for_each(|word| out.push(word));
+    ///     Generator::of_elements(adapters::write(words), call)
+    /// }));
+    ///
+    /// let sql = "select shout(longest(w)) from (select 'to be honest' as s) t lateral view words(s) x as w";
+    /// let batch = session.execute(sql)?.results.remove(0).next().unwrap()?;
+    /// assert_eq!(batch.column(0).as_string_view().value(0), "honest!");
+    /// # Ok::<(), hivelite::Error>(())
+    /// ```
+    pub fn register(&mut self, function: Function) {
+        self.state.functions.register(function);
     }
 }

@@ -19,6 +19,7 @@ pub const DEFAULTS: &[(&str, &str)] = &[
     ("hive.resultset.use.unique.column.names", "true"),
     ("hive.support.quoted.identifiers", "column"),
     ("hive.test.currenttimestamp", ""),
+    ("hive.transform.escape.input", "false"),
     ("hive.variable.substitute", "true"),
     ("hivelite.max.rows", "auto"),
     ("hivelite.max.width", "auto"),

@@ -8,7 +8,7 @@ use datafusion::logical_expr::expr::AggregateFunction;
 use super::expr::{Expressions, Place};
 use super::{Analyzer, Called, build};
 use crate::error::{Error, Result};
-use crate::functions::{Binder, Typed};
+use crate::functions::{Binder, Registry, Typed};
 use crate::syntax::ast::{self, ExprKind};
 use crate::types::Type;
 
@@ -29,7 +29,11 @@ impl Analyzer<'_> {
 
     /// A plain call of `function`, for plans that the analyzer writes itself.
     pub(super) fn aggregate(&mut self, function: &str, args: &[Typed]) -> Result<PendingAggregate> {
-        let bound = self.env.functions.aggregate(function, args, self.env.context)?;
+        self.aggregate_among(Registry::built_in(), function, args)
+    }
+
+    fn aggregate_among(&mut self, functions: &Registry, function: &str, args: &[Typed]) -> Result<PendingAggregate> {
+        let bound = functions.aggregate(function, args, self.env.context)?;
         let column = self.new_column("", bound.returns);
         self.legend.functions.insert(build::name_of(&column), Called::new(function, args, bound.args.len()));
         let args = bound.args.into_iter().map(|arg| arg.expr).collect();
@@ -88,7 +92,8 @@ impl Expressions<'_, '_> {
         }
         args.extend(call.ignore_nulls.then(|| Typed::literal(true, Type::Boolean)));
         let filter = call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
-        let mut pending = self.analyzer.aggregate(&call.name.text, &args)?;
+        let mut pending =
+            self.analyzer.aggregate_among(self.analyzer.env.functions, self.analyzer.callee(call), &args)?;
         if let Expr::AggregateFunction(AggregateFunction { params, .. }) = &mut pending.call {
             params.distinct = call.distinct;
             params.filter = filter.map(Box::new);

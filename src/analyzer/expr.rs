@@ -70,9 +70,17 @@ impl<'e> Analyzer<'e> {
         Ok(value)
     }
 
+    /// The full name of the function that `call` calls.
+    pub(super) fn callee<'c>(&self, call: &'c ast::Call) -> &'c str
+    where
+        'e: 'c,
+    {
+        self.env.functions.resolve(&call.name.text, &self.database)
+    }
+
     /// The kind of function that `call` calls, if there is such a function.
     pub(super) fn binder_of(&self, call: &ast::Call) -> Option<&'e Binder> {
-        self.env.functions.find(&call.name.text).map(|function| &function.binder)
+        self.env.functions.find(self.callee(call)).map(|function| &function.binder)
     }
 }
 
@@ -130,11 +138,11 @@ impl Expressions<'_, '_> {
     }
 
     fn call(&mut self, call: &ast::Call) -> Result<Typed> {
-        let name = call.name.text.as_str();
+        let (name, env) = (self.analyzer.callee(call), self.analyzer.env);
         if name == "grouping" {
             return self.grouping(&call.args);
         }
-        let function = self.analyzer.env.functions.get(name).map_err(|error| error.at(call.name.span))?;
+        let function = env.functions.get(name).map_err(|error| error.at(call.name.span))?;
         match &function.binder {
             Binder::Window(_) => self.window_call(call),
             _ if call.over.is_some() => self.window_call(call),
@@ -150,7 +158,7 @@ impl Expressions<'_, '_> {
             Binder::Scalar(_) => {
                 refuse_aggregate_clauses(call)?;
                 let args = self.arguments(&call.args)?;
-                self.analyzer.call(name, args)
+                env.functions.scalar(name, args, env.context)
             }
         }
     }

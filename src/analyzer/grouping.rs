@@ -195,7 +195,8 @@ impl Expressions<'_, '_> {
     /// Whether the two are written alike, apart from spacing, case and how they name their columns.
     fn alike(&self, a: &ast::Expr, b: &ast::Expr) -> bool {
         let column = |expr| self.scope.named_by(expr).ok().flatten().map(|column| &column.value);
-        let function = |call: &ast::Call| self.analyzer.env.functions.find(&call.name.text).map(|found| found.name());
+        let function =
+            |call: &ast::Call| self.analyzer.env.functions.find(self.analyzer.callee(call)).map(|found| found.name());
         if let Some(column_a) = column(a) {
             return column(b) == Some(column_a);
         }

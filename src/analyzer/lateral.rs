@@ -42,7 +42,7 @@ impl Expressions<'_, '_> {
     pub fn generator(&mut self, expr: &ast::Expr, outer: bool, names: &[ast::Name]) -> Result<PendingGenerator> {
         let refusal = || Error::semantic("expected a table-generating function such as explode").at(expr.span);
         let call = expr.as_call().filter(|call| call.over.is_none()).ok_or_else(refusal)?;
-        let (function, env) = (&call.name.text, self.analyzer.env);
+        let (function, env) = (self.analyzer.callee(call), self.analyzer.env);
         let args = self.arguments(&call.args)?;
         let bound = refuse_aggregate_clauses(call).and_then(|()| env.functions.table(function, &args, env.context));
         let mut generator = bound.map_err(|error| error.at(expr.span))?;

@@ -14,6 +14,7 @@ mod lambda;
 mod lateral;
 mod legend;
 mod literal;
+mod macros;
 mod names;
 mod observer;
 mod output;
@@ -25,6 +26,7 @@ mod select;
 mod set;
 mod subquery;
 mod table;
+mod transform;
 mod values;
 mod window;
 
@@ -34,6 +36,7 @@ use std::rc::Rc;
 use datafusion::logical_expr::LogicalPlan;
 
 pub use self::legend::{Called, Legend, Meanings, label};
+pub use self::macros::define_macro;
 pub use self::observer::{Observer, Step};
 use self::query::VisibleCte;
 use self::scope::{Relation, Scope};
@@ -169,8 +172,9 @@ impl<'a> Analyzer<'a> {
         })
     }
 
+    /// A call of a built-in function, for expressions that the analyzer writes itself.
     fn call(&self, function: &str, args: Vec<Typed>) -> Result<Typed> {
-        self.env.functions.scalar(function, args, self.env.context)
+        Registry::built_in().scalar(function, args, self.env.context)
     }
 }
 

@@ -20,7 +20,7 @@ pub struct OutputName {
     pub value: Typed,
 }
 
-const NEED_NO_PARENTHESES: [&str; 3] = ["current_date", "current_timestamp", "current_user"];
+pub const NEED_NO_PARENTHESES: [&str; 3] = ["current_date", "current_timestamp", "current_user"];
 
 impl Expressions<'_, '_> {
     pub fn name(&mut self, expr: &ast::Expr, name: &ast::Name) -> Result<Typed> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::scope::Relation;
 use super::{Analyzer, build};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::syntax::ast::{self, Arrangement, Body, ExprKind};
 
 /// As in Hive, a CTE sees all the others of its `WITH`, later ones too, but not itself.
@@ -45,12 +45,17 @@ impl Analyzer<'_> {
             Body::Values(rows) => self.values(rows, &[]).and_then(|values| self.observed("VALUES", values))?,
             Body::Set(first, rest) => self.set_operations(first, rest)?,
         };
-        if query.arrangement == Arrangement::default() {
+        self.arranged(relation, &query.arrangement, query.span)
+    }
+
+    /// `relation` in the order that `arrangement`, which sees only its columns, asks for.
+    pub(super) fn arranged(&mut self, relation: Relation, arrangement: &Arrangement, span: Span) -> Result<Relation> {
+        if *arrangement == Arrangement::default() {
             return Ok(relation);
         }
-        let everything = ast::Expr::new(ExprKind::Star(None), query.span);
+        let everything = ast::Expr::new(ExprKind::Star(None), span);
         let select = ast::Select { items: vec![everything.into()], ..ast::Select::default() };
-        self.select_from(relation, &select, &query.arrangement)
+        self.select_from(relation, &select, arrangement)
     }
 
     /// The CTE called `name`. It is analyzed anew for each use, as Hive runs it anew.

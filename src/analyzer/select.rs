@@ -27,7 +27,7 @@ impl Analyzer<'_> {
         arrangement: &Arrangement,
     ) -> Result<Relation> {
         if let Some(transform) = &select.transform {
-            return Err(Error::semantic("TRANSFORM is not supported").at(transform.span));
+            return self.transform(input, select, transform, arrangement);
         }
         if let Some(condition) = &select.filter {
             input = self.filter(input, condition, "WHERE")?;

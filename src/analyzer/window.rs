@@ -8,7 +8,7 @@ use super::scope::Column;
 use super::{Analyzer, Called, build};
 use crate::error::{Error, Result};
 use crate::execution::window::{Bound, Frame, Units, Window, WindowCall};
-use crate::functions::{Typed, WindowFunction};
+use crate::functions::{Registry, Typed, WindowFunction};
 use crate::syntax::ast;
 use crate::types::Type;
 
@@ -113,7 +113,7 @@ impl Analyzer<'_> {
         partition_by: Vec<Expr>,
         order_by: Vec<SortExpr>,
     ) -> Result<(LogicalPlan, Typed)> {
-        let bound = self.env.functions.window("row_number", &[], self.env.context)?;
+        let bound = Registry::built_in().window("row_number", &[], self.env.context)?;
         let number = self.new_column("row_number", bound.returns.clone());
         self.legend.functions.insert(build::name_of(&number), Called::new("row_number", &[], 0));
         let call =
@@ -187,7 +187,7 @@ impl Expressions<'_, '_> {
     fn bind_window_call(&mut self, call: &ast::Call, frame: Frame) -> Result<WindowCall> {
         let (name, env) = (&call.name.text, self.analyzer.env);
         let args = self.aggregate_arguments(call)?;
-        let mut bound = env.functions.window(name, &args, env.context)?;
+        let mut bound = env.functions.window(self.analyzer.callee(call), &args, env.context)?;
         bound.ignore_nulls |= call.ignore_nulls;
         if !matches!(bound.function, WindowFunction::Aggregate(_)) {
             refuse_aggregate_clauses(call)?;

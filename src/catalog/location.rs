@@ -101,7 +101,11 @@ impl FileSystem {
 
     /// The local path of a script or a resource, which is mapped only if it has a scheme.
     pub fn resolve_own(&self, text: &str) -> Result<PathBuf> {
-        self.path(&if split_url(text).is_some() { self.locate(text)? } else { self.locate_local(text)? })
+        self.path(&self.locate_own(text)?)
+    }
+
+    pub fn locate_own(&self, text: &str) -> Result<Location> {
+        if split_url(text).is_some() { self.locate(text) } else { self.locate_local(text) }
     }
 
     pub fn locate(&self, text: &str) -> Result<Location> {

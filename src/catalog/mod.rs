@@ -28,7 +28,7 @@ pub use partition::{DEFAULT_PARTITION, Partition, Partitions, partition_name, va
 pub use pattern::matching_paths;
 pub use snapshot::typed_values;
 use store::Store;
-pub use table::{Buckets, Constraint, Database, Kind, Layout, Properties, Table, TableId, View};
+pub use table::{Buckets, Constraint, Database, Kind, Layout, PermanentFunction, Properties, Table, TableId, View};
 use transaction::Changes;
 pub use transaction::{Destination, Transaction};
 

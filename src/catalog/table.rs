@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Location, Partition, partition_name};
 use crate::error::{Error, Result};
 use crate::formats::Storage;
+use crate::functions::user::{Definition, ResourceKind};
 use crate::types::Field;
 
 pub type Properties = BTreeMap<String, String>;
@@ -20,6 +21,15 @@ pub struct Database {
     pub location: Option<Location>,
     pub owner: Option<String>,
     pub properties: Properties,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, PermanentFunction>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PermanentFunction {
+    pub definition: Definition,
+    /// The files that `USING` named. As in Hive, they stay where they are.
+    pub resources: Vec<(ResourceKind, Location)>,
 }
 
 /// A table or a view.

@@ -11,6 +11,7 @@
 
 pub mod generate;
 pub mod scan;
+pub mod transform;
 pub mod window;
 
 mod aggregate;

@@ -12,8 +12,9 @@ use super::sql::{Text, Writer, is_named, shown};
 use crate::analyzer::Legend;
 use crate::execution::generate::Generate;
 use crate::execution::scan::{self, TableSnapshot};
+use crate::execution::transform::Transform;
 use crate::execution::window::{Bound, Frame, Units, Window, WindowCall};
-use crate::functions::{KernelFunction, WindowFunction};
+use crate::functions::{KernelFunction, Typed, WindowFunction};
 
 /// More of a long list than this is only counted.
 const MOST_LISTED: usize = 5;
@@ -79,6 +80,14 @@ impl<'a> Describer<'a> {
             LogicalPlan::EmptyRelation(empty) if empty.produce_one_row => ("Values", "one row, with no columns".into()),
             LogicalPlan::EmptyRelation(_) => ("Values", "no rows: none could meet the query's conditions".into()),
             _ if let Some(generate) = Generate::of(plan) => ("Generate", self.generate(generate)),
+            _ if let Some(transform) = Transform::of(plan) => {
+                let columns = plan.schema().fields().iter().map(|field| self.writer.name(field.name())).format(", ");
+                let (values, command) = (
+                    self.writer.list(&transform.values),
+                    self.writer.constant(&Typed::string(&transform.script.command)),
+                );
+                ("Transform", format!("{values} USING {command} AS {columns}"))
+            }
             _ if let Some(window) = Window::of(plan) => {
                 if let Some((operator, detail)) = self.arrangement(window) {
                     inputs = vec![self.push(operator, inputs, detail)];

@@ -22,7 +22,7 @@ use crate::execution::Engine;
 use crate::execution::scan::{self, PartitionSnapshot, TableSnapshot};
 use crate::execution::window::{Frame, Window, WindowCall};
 use crate::formats::{Format, RowsWriter, Storage, StoredAs};
-use crate::functions::Typed;
+use crate::functions::{Registry, Typed};
 use crate::output::Rows;
 use crate::syntax::ast;
 use crate::types::{Field, Type};
@@ -161,7 +161,7 @@ impl Tracer<'_> {
         {
             return Ok(self.count(&join.left)?.saturating_mul(self.count(&join.right)?));
         }
-        let count = self.env.functions.aggregate("count", &[], self.env.context)?;
+        let count = Registry::built_in().aggregate("count", &[], self.env.context)?;
         let call = count.function.call(count.args.into_iter().map(|arg| arg.expr).collect()).alias("count");
         let counting = LogicalPlanBuilder::from(plan.clone()).aggregate(Vec::<Expr>::new(), [call])?.build()?;
         let in_batch =
@@ -189,7 +189,7 @@ impl Tracer<'_> {
         window: &Window,
         columns: &mut Vec<(String, Typed)>,
     ) -> Result<LogicalPlan> {
-        let (functions, context) = (self.env.functions, self.env.context);
+        let (functions, context) = (Registry::built_in(), self.env.context);
         let call = |name: String, function: &str, args: &[Typed], frame: &Frame| -> Result<WindowCall> {
             let bound = functions.window(function, args, context)?;
             Ok(WindowCall { name, bound, frame: frame.clone(), distinct: false, filter: None })

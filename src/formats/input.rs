@@ -18,6 +18,8 @@ use crate::error::{Error, ErrorKind, Result};
 pub(super) enum Input {
     Disk(Arc<DiskFile>),
     Held(Arc<HeldBytes>),
+    /// Lines from a pipe.
+    Passing(Bytes),
 }
 
 impl Input {
@@ -25,6 +27,7 @@ impl Input {
         match self {
             Input::Disk(file) => file.stamp.size,
             Input::Held(bytes) => bytes.size(),
+            Input::Passing(bytes) => bytes.len() as u64,
         }
     }
 
@@ -35,6 +38,7 @@ impl Input {
         match self {
             Input::Disk(file) => file.read(range),
             Input::Held(bytes) => bytes.read(range),
+            Input::Passing(bytes) => Ok(bytes.slice(range.start as usize..range.end as usize)),
         }
     }
 

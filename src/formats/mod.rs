@@ -32,4 +32,5 @@ pub use format::{Format, Layout};
 pub use reading::{Batch, Batches};
 pub use rows::RowsWriter;
 pub use storage::{Storage, StoredAs};
+pub use text::LineFormat;
 pub use writer::FileWriter;

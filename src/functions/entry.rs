@@ -21,6 +21,8 @@ pub struct Function {
     pub example: Option<(&'static str, &'static str)>,
     pub binder: Binder,
     pub dialect: Dialect,
+    /// For a macro, the number of operations that a call of it becomes.
+    pub expands_to: usize,
 }
 
 /// Where else a function or a form of syntax runs.
@@ -80,7 +82,15 @@ impl Function {
     pub fn new(signature: impl Into<Text>, help: impl Into<Text>, binder: Binder) -> Self {
         let signature = signature.into();
         let name = signature.split('(').next().unwrap_or_default().to_lowercase();
-        Self { signature, names: vec![name.into()], help: help.into(), example: None, binder, dialect: Dialect::Hive }
+        Self {
+            signature,
+            names: vec![name.into()],
+            help: help.into(),
+            example: None,
+            binder,
+            dialect: Dialect::Hive,
+            expands_to: 0,
+        }
     }
 
     pub fn scalar(

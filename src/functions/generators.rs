@@ -1,12 +1,14 @@
 //! Table-generating functions: each gives an array of rows for the generate operator to unroll.
 
+use std::sync::Arc;
+
 use arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
 use super::adapters::{Batch, list_array};
 use super::collections::{array_of, repeat, struct_array, struct_of};
-use super::{Call, Dialect, Function, Generator, Scalar, Typed, json, urls};
+use super::{Call, Dialect, Function, Generator, KernelFunction, Scalar, Stateful, Typed, json, urls};
 use crate::error::{Error, Result};
 use crate::types::{Field, Type};
 
@@ -64,12 +66,24 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
+impl Generator {
+    /// A row for each element of the array that `arrays` gives for the arguments of `call`.
+    pub fn of_elements(arrays: Scalar, call: &Call) -> Result<Self> {
+        explode(&Call { args: &[arrays.apply(call.name, call)?], ..*call })
+    }
+
+    /// The table function itself, if it has to be told when its input ends.
+    pub fn closing(&self) -> Option<Arc<dyn Stateful>> {
+        KernelFunction::of(&self.rows.expr)?.0.state.clone().filter(|function| function.makes_rows())
+    }
+}
+
 fn outer(generator: Generator) -> Generator {
     Generator { outer: true, ..generator }
 }
 
 /// A row for each struct in `rows`.
-fn spread(rows: Typed) -> Option<Generator> {
+pub(super) fn spread(rows: Typed) -> Option<Generator> {
     let Type::Array(element) = &rows.ty else { return None };
     let Type::Struct(columns) = *element.clone() else { return None };
     Some(Generator { rows, columns, position: false, spread: true, outer: false })

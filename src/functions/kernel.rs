@@ -18,6 +18,15 @@ use crate::types::Type;
 
 pub type Kernel = Arc<dyn Fn(&[ColumnarValue], usize) -> Result<ArrayRef> + Send + Sync>;
 
+/// A function that remembers the rows that it has seen. A plan gives it all of them in order, on one thread.
+pub trait Stateful: Send + Sync {
+    /// Whether it is a table function, and not a scalar that returns arrays.
+    fn makes_rows(&self) -> bool;
+
+    /// For a table function whose input has ended: one more array of rows.
+    fn last_rows(&self) -> Result<ArrayRef>;
+}
+
 /// Two are equal when their names and types are: with the same arguments, they then give the same values.
 pub struct KernelFunction {
     pub name: String,
@@ -25,6 +34,7 @@ pub struct KernelFunction {
     pub returns: Type,
     /// What it takes from the row are the last arguments.
     pub lambda: Option<Lambda>,
+    pub state: Option<Arc<dyn Stateful>>,
     kernel: Kernel,
     signature: Signature,
 }
@@ -32,29 +42,38 @@ pub struct KernelFunction {
 impl KernelFunction {
     /// The call of `kernel` on `args`, or its value if they are all constants.
     pub fn apply(name: &str, args: Vec<Typed>, returns: Type, kernel: Kernel, volatile: bool) -> Typed {
-        Self::call(name, args, None, returns, kernel, volatile)
+        Self::new(name, &args, returns, kernel, volatile).call(args)
     }
 
     pub fn apply_with_lambda(name: &str, args: Vec<Typed>, lambda: Lambda, returns: Type, kernel: Kernel) -> Typed {
-        let volatile = lambda.body.expr.is_volatile();
-        Self::call(name, args, Some(lambda), returns, kernel, volatile)
+        let function = Self::new(name, &args, returns, kernel, lambda.body.expr.is_volatile());
+        Self { lambda: Some(lambda), ..function }.call(args)
     }
 
-    fn call(
+    pub fn apply_stateful(
         name: &str,
         args: Vec<Typed>,
-        lambda: Option<Lambda>,
         returns: Type,
         kernel: Kernel,
-        volatile: bool,
+        state: Arc<dyn Stateful>,
     ) -> Typed {
-        if !volatile && let Some(value) = fold(&kernel, &args) {
-            return Typed::literal(value, returns);
-        }
-        let (args, params) = args.into_iter().map(|arg| (arg.expr, arg.ty)).unzip();
+        Self { state: Some(state), ..Self::new(name, &args, returns, kernel, true) }.call(args)
+    }
+
+    fn new(name: &str, args: &[Typed], returns: Type, kernel: Kernel, volatile: bool) -> Self {
+        let params = args.iter().map(|arg| arg.ty.clone()).collect();
         let signature = Signature::user_defined(if volatile { Volatility::Volatile } else { Volatility::Immutable });
-        let function = Self { name: name.into(), params, returns: returns.clone(), lambda, kernel, signature };
-        Typed::new(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(function)), args)), returns)
+        Self { name: name.into(), params, returns, lambda: None, state: None, kernel, signature }
+    }
+
+    fn call(self, args: Vec<Typed>) -> Typed {
+        if self.signature.volatility != Volatility::Volatile
+            && let Some(value) = fold(&self.kernel, &args)
+        {
+            return Typed::literal(value, self.returns);
+        }
+        let (args, returns) = (args.into_iter().map(|arg| arg.expr).collect(), self.returns.clone());
+        Typed::new(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(self)), args)), returns)
     }
 
     /// The function that `expr` calls and its arguments, if it is one of ours.

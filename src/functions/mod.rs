@@ -31,6 +31,7 @@ mod registry;
 mod strings;
 mod typed;
 mod urls;
+pub mod user;
 mod window;
 mod xml;
 
@@ -39,7 +40,7 @@ pub use collect::collect_distinct;
 pub use context::Context;
 pub use entry::{Aggregate, Binder, Dialect, Function, Generator, Scalar};
 pub use higher_order::{Lambda, LambdaCall};
-pub use kernel::{Kernel, KernelFunction};
+pub use kernel::{Kernel, KernelFunction, Stateful};
 pub use registry::Registry;
 pub use typed::Typed;
 pub use window::{WindowFunction, Windowed};

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use itertools::Itertools;
+
+use super::user::Host;
 use super::{Aggregate, Binder, Call, Context, Function, Generator, KernelFunction, Scalar, Typed, Windowed, families};
 use crate::error::{Error, Result};
 use crate::types::Type;
@@ -20,29 +23,72 @@ fn insert(by_name: &mut ByName, function: Function) {
     by_name.extend(function.names.iter().map(|name| (name.to_string(), function.clone())));
 }
 
-/// The built-in functions, and a session's own, which hide them.
+/// The built-in functions; a session's own, which hide them; and the permanent ones, as `database.name`.
 #[derive(Clone, Default)]
 pub struct Registry {
     own: ByName,
+    permanent: ByName,
+    host: Arc<Host>,
 }
 
 impl Registry {
+    pub fn new(host: Host) -> Self {
+        Self { host: Arc::new(host), ..Self::default() }
+    }
+
+    /// For the calls that hivelite writes itself, whose meaning no user function may change.
+    pub fn built_in() -> &'static Self {
+        static ONLY_BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
+        &ONLY_BUILT_IN
+    }
+
+    pub fn host(&self) -> &Arc<Host> {
+        &self.host
+    }
+
     pub fn register(&mut self, function: Function) {
         insert(&mut self.own, function);
     }
 
+    pub fn is_own(&self, name: &str) -> bool {
+        self.own.contains_key(name)
+    }
+
+    /// Gives whether the session had a function of its own by this name.
+    pub fn remove(&mut self, name: &str) -> bool {
+        self.own.remove(name).is_some()
+    }
+
+    pub fn set_permanent(&mut self, functions: Vec<Function>) {
+        self.permanent.clear();
+        functions.into_iter().for_each(|function| insert(&mut self.permanent, function));
+    }
+
+    /// The full name of what `name` means in `database`. Any other function hides a permanent one.
+    pub fn resolve<'a>(&'a self, name: &'a str, database: &str) -> &'a str {
+        if self.permanent.is_empty() || self.find(name).is_some() {
+            return name;
+        }
+        self.permanent.get(&format!("{database}.{name}")).map_or(name, |function| function.name())
+    }
+
     pub fn find(&self, name: &str) -> Option<&Function> {
-        self.own.get(name).or_else(|| BUILT_IN.get(name)).map(Arc::as_ref)
+        [&self.own, &BUILT_IN, &self.permanent].into_iter().find_map(|by_name| by_name.get(name)).map(Arc::as_ref)
     }
 
     pub fn get(&self, name: &str) -> Result<&Function> {
-        let unknown = || Error::semantic(format!("there is no function `{name}`")).suggesting(name, self.names());
-        self.find(name).ok_or_else(unknown)
+        self.find(name).ok_or_else(|| {
+            let error = Error::semantic(format!("there is no function `{name}`"));
+            match self.permanent.keys().find(|full| full.split_once('.').is_some_and(|(_, own)| own == name)) {
+                Some(elsewhere) => error.with_help(format!("did you mean `{elsewhere}`?")),
+                None => error.suggesting(name, self.names()),
+            }
+        })
     }
 
     /// Every name, in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        itertools::Itertools::dedup(itertools::merge(self.own.keys(), BUILT_IN.keys())).map(String::as_str)
+        self.own.keys().merge(BUILT_IN.keys()).merge(self.permanent.keys()).dedup().map(String::as_str)
     }
 
     pub fn scalar(&self, name: &str, args: Vec<Typed>, context: &Context) -> Result<Typed> {
@@ -102,5 +148,9 @@ fn not_a(name: &str, kind: &str) -> Error {
 }
 
 fn usage(error: Error, function: &Function) -> Error {
-    if error.help().is_some() { error } else { error.with_help(format!("write {}", function.signature)) }
+    if error.help().is_some() || function.signature.ends_with("(...)") {
+        error
+    } else {
+        error.with_help(format!("write {}", function.signature))
+    }
 }

@@ -75,7 +75,7 @@ impl Typed {
 
     /// Whether the expression may stand twice in a plan: it gives the same value both times, and it is small enough
     /// that nesting such repeats cannot double a plan's size again and again.
-    pub(super) fn may_repeat(&self) -> bool {
+    pub(crate) fn may_repeat(&self) -> bool {
         const MOST_NODES: usize = 32;
         let mut nodes = 0;
         let unfit = self.expr.exists(|node| {

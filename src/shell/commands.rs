@@ -72,7 +72,8 @@ impl Runner<'_> {
         } else if let Some(entry) = COMMANDS.iter().find(|entry| entry.names.contains(&&*topic)) {
             write!(self.out, "{}", describe(entry))?;
         } else {
-            let function = self.session.functions().get(&topic)?;
+            let function =
+                self.session.functions().get(self.session.functions().resolve(&topic, self.session.database()))?;
             writeln!(self.out, "{}\n  {}", function.signature, function.help)?;
             if let Some((select, prints)) = function.example {
                 writeln!(self.out, "\n  SELECT {select};\n  {}", prints.replace('\n', "\n  "))?;

@@ -46,6 +46,10 @@ pub fn drop(scope: &Scope, name: &Name, if_exists: bool, cascade: bool, transact
     if database.name == DEFAULT_DATABASE {
         return Err(Error::semantic("the default database cannot be dropped").at(name.span));
     }
+    if let Some(function) = database.functions.keys().next().filter(|_| !cascade) {
+        let error = Error::semantic(format!("the database is not empty: it has the function {function}")).at(name.span);
+        return Err(error.with_help("add CASCADE to drop its functions too"));
+    }
     for table in scope.catalog.tables(&database.name) {
         if !cascade {
             let error = Error::semantic(format!("the database is not empty: it has {table}")).at(name.span);

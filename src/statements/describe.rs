@@ -145,11 +145,12 @@ fn database(scope: &Scope, database: &Database, extended: bool) -> Result<Rows> 
 }
 
 fn function(scope: &Scope, name: &str, extended: bool) -> Vec<String> {
+    let name = scope.functions.resolve(name, &scope.context.database);
     let function = match scope.functions.get(name) {
         Ok(function) => function,
         Err(_) => return vec![format!("Function '{name}' does not exist.")],
     };
-    let mut lines = vec![format!("{} - {}", function.signature, function.help)];
+    let mut lines = format!("{} - {}", function.signature, function.help).lines().map(String::from).collect_vec();
     let synonyms = function.names.iter().filter(|other| *other != name).join(", ");
     if extended && !synonyms.is_empty() {
         lines.push(format!("Synonyms: {synonyms}"));

@@ -11,7 +11,7 @@ use super::{Scope, partition_spec};
 use crate::analyzer::Plan;
 use crate::catalog::{Buckets, Table, Transaction, partition_name};
 use crate::error::{Error, Result};
-use crate::functions::Typed;
+use crate::functions::{Registry, Typed};
 use crate::syntax::ast::{self, Insert, InsertInto, Name, Query};
 use crate::syntax::parser::parse_default;
 use crate::types::{Field, Type};
@@ -123,7 +123,7 @@ fn default(scope: &Scope, table: &Table, column: &Field) -> Result<Typed> {
 fn into_buckets(scope: &Scope, table: &Table, buckets: &Buckets, plan: Plan) -> Result<Plan> {
     let values = plan.exprs();
     let keys = buckets.columns.iter().map(|name| Ok(values[table.position(name)?].clone())).collect::<Result<_>>()?;
-    let hash = scope.functions.scalar("hash", keys, &scope.context)?;
+    let hash = Registry::built_in().scalar("hash", keys, &scope.context)?;
     let columns = plan.columns.iter().map(|column| column.name.clone()).zip(values);
     let columns = columns.chain([("bucket".into(), hash)]).collect();
     let mut plan = plan.project(columns)?;

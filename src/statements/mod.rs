@@ -16,6 +16,7 @@ mod dfs;
 mod drop;
 mod explain;
 mod export;
+mod function;
 mod insert;
 mod load;
 mod outlet;
@@ -69,7 +70,11 @@ impl State {
         match command.verb {
             Verb::Set => set::set(&command.argument(), &mut self.settings),
             Verb::Reset => Ok(set::reset(&command.argument(), &mut self.settings)),
-            Verb::Add | Verb::List | Verb::Delete => self.resources.run(command, self.catalog.files()),
+            Verb::Add | Verb::List | Verb::Delete => {
+                let output = self.resources.run(command, self.catalog.files())?;
+                self.functions.host().set_added(self.resources.for_functions());
+                Ok(output)
+            }
             Verb::Dfs => dfs::run(&command.argument(), self.catalog.files()),
             Verb::Source | Verb::System | Verb::OutputFormat | Verb::Help | Verb::Quit => {
                 Err(Error::semantic(format!("only the shell can run `{}`", command.usage())))
@@ -86,6 +91,7 @@ impl State {
         } else {
             self.catalog.begin_reading(cancellation)?
         };
+        self.load_permanent_functions()?;
         let scope = Scope {
             catalog: &self.catalog,
             engine: &self.engine,
@@ -104,13 +110,21 @@ impl State {
                 self.database = scope.database(Some(name))?.name.clone();
                 Ok(Output::default())
             }
+            Statement::Temporary(statement) => {
+                self.functions = function::temporary(&scope, statement)?;
+                Ok(Output::default())
+            }
             Statement::Write(statement) => {
                 let mut transaction = self.catalog.transaction();
                 let mut output = write(&scope, statement, &mut transaction)?;
                 output.notices.extend(self.catalog.commit(transaction, cancellation)?);
-                Ok(output)
+                self.load_permanent_functions().map(|()| output)
             }
         }
+    }
+
+    pub fn load_permanent_functions(&mut self) -> Result<()> {
+        function::load_permanent(&mut self.functions, &self.catalog)
     }
 }
 
@@ -137,6 +151,8 @@ fn write(scope: &Scope, statement: &Write, transaction: &mut Transaction) -> Res
         }
         Write::CreateTable(create) => create_table::create(scope, create, transaction),
         Write::CreateView(create) => view::create(scope, create, transaction),
+        Write::CreateFunction(create) => function::create(scope, create, transaction),
+        Write::DropFunction { name, if_exists } => function::drop(scope, name, *if_exists, transaction),
         Write::Alter(target, alter) => alter::alter(scope, target, alter, transaction),
         Write::Drop { name, view, if_exists } => drop::drop(scope, name, *view, *if_exists, transaction),
         Write::Analyze { target, columns, scan } => analyze::analyze(scope, target, columns, *scan, transaction),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::catalog::FileSystem;
 use crate::error::{Error, Result};
+use crate::functions::user::{self, ResourceKind};
 use crate::output::{Output, Rows};
 use crate::syntax::command::{Command, Verb, resource_kind, words};
 
@@ -40,6 +41,13 @@ impl Resources {
                 Ok(Rows::of_lines([Ok(listed.collect())]).into())
             }
         }
+    }
+
+    pub fn for_functions(&self) -> Vec<user::Resource> {
+        self.0
+            .iter()
+            .map(|added| user::Resource { kind: ResourceKind::named(added.kind), path: added.path.clone() })
+            .collect()
     }
 
     fn add(&mut self, resources: Vec<Resource>) -> Result<Output> {

@@ -6,9 +6,10 @@ use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, UserDefinedLogicalNodeCore};
 
 use super::inputs::Inputs;
-use super::{Planned, Planner, Wanted, operate, reading, select, wanted_in};
+use super::{Planned, Planner, Wanted, nullable, operate, reading, select, wanted_in};
 use crate::error::Result;
-use crate::execution::generate::{Generate, Generated, Unroll};
+use crate::execution::generate::{Closing, Generate, Generated, Unroll};
+use crate::execution::operator::OperatorExec;
 use crate::functions::KernelFunction;
 use crate::types::Type;
 
@@ -35,7 +36,12 @@ impl Planner<'_> {
             outer: generator.outer,
         };
         let schema = Arc::new(passed.join(&*select(generate.schema(), added)?)?);
-        let exec = operate(operator, vec![self.project(&input, &inputs.exprs)?], &schema, input.partitions());
+        let mut arrays = self.project(&input, &inputs.exprs)?;
+        if let Some(function) = generator.closing() {
+            let closing = Closing { function, source: operator.source, schema: nullable(&arrays.schema()) };
+            arrays = OperatorExec::plan(Arc::new(closing), vec![arrays.clone()], nullable(&arrays.schema()), 1);
+        }
+        let exec = operate(operator, vec![arrays], &schema, input.partitions());
         Ok(Planned { exec, schema, rows: input.rows * GROWTH, ..input })
     }
 }

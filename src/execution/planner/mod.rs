@@ -11,11 +11,13 @@ mod join;
 mod window;
 
 use std::collections::HashSet;
+use std::mem;
 use std::sync::Arc;
 
 use arrow::array::new_null_array;
 use arrow::compute::{SortOptions, concat};
 use arrow::datatypes::{Schema, SchemaRef};
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, DFSchemaRef};
 use datafusion::datasource::source_as_provider;
 use datafusion::execution::SessionState;
@@ -38,9 +40,11 @@ use super::plain::{Constant, Union};
 use super::scan::estimated_rows;
 use super::sequence::Sequence;
 use super::sort::Sort;
+use super::transform::{Pipe, Transform};
 use super::window::Window;
 use crate::columns::{Block, Break, SortColumn, compact};
 use crate::error::{Error, Result};
+use crate::functions::KernelFunction;
 
 /// The share of its rows that a filter or a grouping is guessed to leave.
 const SHRINKAGE: f64 = 0.3;
@@ -52,7 +56,7 @@ pub struct Physical {
 }
 
 pub fn plan(plan: &LogicalPlan, state: &SessionState) -> Result<Physical> {
-    let mut planner = Planner { state, steps: Vec::new() };
+    let mut planner = Planner { state, steps: Vec::new(), feeds_stateful: false };
     let root = planner.plan(plan, &all_columns(plan))?;
     Ok(Physical { root: root.exec, steps: planner.steps })
 }
@@ -62,6 +66,8 @@ type Wanted = HashSet<Column>;
 
 struct Planner<'a> {
     state: &'a SessionState,
+    /// Whether the node above the one being planned calls a function that must see all rows in order.
+    feeds_stateful: bool,
     steps: Vec<Arc<dyn ExecutionPlan>>,
 }
 
@@ -83,7 +89,8 @@ impl Planned {
 impl Planner<'_> {
     #[recursive]
     fn plan(&mut self, plan: &LogicalPlan, wanted: &Wanted) -> Result<Planned> {
-        let planned = match plan {
+        let feeds_stateful = mem::replace(&mut self.feeds_stateful, calls_stateful(plan)?);
+        let mut planned = match plan {
             LogicalPlan::TableScan(scan) => self.scan(scan),
             LogicalPlan::EmptyRelation(empty) => {
                 let rows = usize::from(empty.produce_one_row);
@@ -98,12 +105,17 @@ impl Planner<'_> {
             LogicalPlan::Union(union) => self.union(union),
             LogicalPlan::Aggregate(aggregate) => self.aggregate(aggregate),
             LogicalPlan::Join(join) => self.join(join, wanted),
+            _ if let Some(transform) = Transform::of(plan) => self.transform(transform, plan.schema()),
             _ => match (Window::of(plan), Generate::of(plan)) {
                 (Some(window), _) => self.window(window, wanted, None),
                 (_, Some(generate)) => self.generate(generate, wanted),
                 _ => Err(Error::internal(format!("no operator runs {}", plan.display()))),
             },
         }?;
+        self.feeds_stateful = feeds_stateful;
+        if feeds_stateful && planned.partitions() > 1 {
+            planned.exec = operate(Sequence, vec![planned.exec], &planned.schema, 1);
+        }
         self.steps.push(planned.exec.clone());
         Ok(planned)
     }
@@ -189,6 +201,12 @@ impl Planner<'_> {
         Ok(Planned { exec: Arc::new(GlobalLimitExec::new(exec, skip, fetch)), rows, ..input })
     }
 
+    fn transform(&mut self, transform: &Transform, schema: &DFSchemaRef) -> Result<Planned> {
+        let input = self.plan(&transform.input, &reading(&Wanted::new(), &transform.values))?;
+        let exec = operate(Pipe(transform.script.clone()), vec![self.project(&input, &transform.values)?], schema, 1);
+        Ok(Planned { exec, schema: schema.clone(), rows: input.rows, clustered_by: vec![] })
+    }
+
     fn union(&mut self, union: &logical::Union) -> Result<Planned> {
         let inputs: Vec<_> = union.inputs.iter().map(|input| self.plan(input, &all_columns(input))).try_collect()?;
         let (rows, partitions) =
@@ -196,6 +214,14 @@ impl Planner<'_> {
         let exec = operate(Union, inputs.into_iter().map(|input| input.exec).collect(), &union.schema, partitions);
         Ok(Planned { exec, schema: union.schema.clone(), rows, clustered_by: vec![] })
     }
+}
+
+fn calls_stateful(plan: &LogicalPlan) -> Result<bool> {
+    let is_stateful = |expr: &Expr| Ok(KernelFunction::of(expr).is_some_and(|(function, _)| function.state.is_some()));
+    let found = plan.apply_expressions(|expr| {
+        Ok(if expr.exists(is_stateful)? { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+    })?;
+    Ok(found == TreeNodeRecursion::Stop)
 }
 
 fn constant(block: Block, schema: &DFSchemaRef) -> Planned {

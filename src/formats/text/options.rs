@@ -43,6 +43,17 @@ pub struct Delimited {
     pub last_takes_rest: bool,
     /// Whether `t`, `f`, `1` and `0` are booleans.
     pub short_booleans: bool,
+    pub reader: Reader,
+}
+
+/// Who reads what is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reader {
+    /// A value that would not read back is refused.
+    Table,
+    Script {
+        nests_as_json: bool,
+    },
 }
 
 #[derive(Debug, PartialEq)]
@@ -131,6 +142,7 @@ impl Delimited {
             null: properties.get("serialization.null.format").unwrap_or(DEFAULT_NULL).into(),
             last_takes_rest: properties.is_true("serialization.last.column.takes.rest"),
             short_booleans: properties.is_true("hive.lazysimple.extended_boolean_literal"),
+            reader: Reader::Table,
         }
     }
 }

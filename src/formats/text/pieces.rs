@@ -81,19 +81,7 @@ impl TextFile {
             true => unpack_written(input, format.encoding),
             false => unpack(input, format.encoding, careful, cache)?,
         };
-        let mut file = Self {
-            input,
-            format: format.clone(),
-            columns: columns.to_vec(),
-            encoding,
-            careful,
-            is_written,
-            shape: Shape::new(columns),
-            skipped: Findings::default(),
-            cuts: Vec::new(),
-            line_size: 1,
-            is_checked: Vec::new(),
-        };
+        let mut file = Self { encoding, careful, is_written, ..Self::uncut(input, format, columns) };
         file.skipped.add(Finding::ByteOrderMark, usize::from(careful && had_mark));
         let rows = survey::find_rows(&mut file, start)?;
         let sample = file.input.read(rows.start..rows.end.min(rows.start + (256 << 10)))?;
@@ -106,6 +94,30 @@ impl TextFile {
         }
         file.is_checked = file.cuts.iter().map(|_| AtomicBool::new(!careful)).collect();
         Ok(file)
+    }
+
+    fn uncut(input: Input, format: &Arc<TextFormat>, columns: &[Field]) -> Self {
+        Self {
+            input,
+            format: format.clone(),
+            columns: columns.to_vec(),
+            encoding: format.encoding,
+            careful: false,
+            is_written: false,
+            shape: Shape::new(columns),
+            skipped: Findings::default(),
+            cuts: Vec::new(),
+            line_size: 1,
+            is_checked: Vec::new(),
+        }
+    }
+
+    /// Every column of `text`, read exactly as Hive would.
+    pub(super) fn decode_lines(text: bytes::Bytes, format: &Arc<TextFormat>, columns: &[Field]) -> Result<Batch> {
+        let line_size = (text.len() / lines::count_ends(&text).max(1)).max(1) as u64;
+        let file = Self { line_size, ..Self::uncut(Input::Passing(text), format, columns) };
+        let decoded = file.decode_text(&file.source(0..u64::MAX)?, &Vec::from_iter(0..columns.len()), false);
+        decoded.map_err(|fault| fault.into_error(0, columns))?
     }
 
     /// A cut may have fallen inside a value of several lines. Each piece is tried on the guess that its own start is

@@ -12,7 +12,7 @@ use memchr::memmem;
 
 use super::charset;
 use super::fault::literal;
-use super::options::{Csv, DEFAULT_NULL, Delimited, Syntax, TextFormat};
+use super::options::{Csv, DEFAULT_NULL, Delimited, Reader, Syntax, TextFormat};
 use crate::error::{Error, Result};
 use crate::formats::writer::{FileWriter, GroupEncoder, ParallelWriter, write_failed};
 use crate::types::text::{Formatter, write_json_string};
@@ -50,17 +50,7 @@ impl GroupEncoder for TextWriter {
     const GROUP_SIZE: usize = 4 << 20;
 
     fn encode(&self, _: usize, group: &[RecordBatch]) -> Result<Vec<u8>> {
-        let mut out = Output { bytes: Vec::with_capacity(Self::GROUP_SIZE), scratch: String::new() };
-        group.iter().try_for_each(|batch| encode_lines(&self.format.syntax, &self.columns, batch, &mut out))?;
-        if self.format.encoding == UTF_8 {
-            return Ok(out.bytes);
-        }
-        let text = String::from_utf8_lossy(&out.bytes);
-        charset::from_utf8(&text, self.format.encoding).map(Into::into).map_err(|symbol| {
-            let encoding = self.format.encoding.name();
-            Error::data(format!("the character {symbol:?} cannot be written as {encoding}"))
-                .with_help("use 'serialization.encoding' = 'UTF-8' or 'GB18030'")
-        })
+        encode(&self.format, &self.columns, group, Self::GROUP_SIZE)
     }
 
     fn append(&mut self, text: Vec<u8>) -> Result<()> {
@@ -78,6 +68,20 @@ type Encoder<'a> = Box<dyn Fn(usize, &mut Output) -> Result<()> + 'a>;
 struct Output {
     bytes: Vec<u8>,
     scratch: String,
+}
+
+/// The lines of `batches`, for which `capacity` bytes are set aside.
+pub fn encode(format: &TextFormat, columns: &[Field], batches: &[RecordBatch], capacity: usize) -> Result<Vec<u8>> {
+    let mut out = Output { bytes: Vec::with_capacity(capacity), scratch: String::new() };
+    batches.iter().try_for_each(|batch| encode_lines(&format.syntax, columns, batch, &mut out))?;
+    if format.encoding == UTF_8 {
+        return Ok(out.bytes);
+    }
+    let text = String::from_utf8_lossy(&out.bytes);
+    charset::from_utf8(&text, format.encoding).map(Into::into).map_err(|symbol| {
+        Error::data(format!("the character {symbol:?} cannot be written as {}", format.encoding.name()))
+            .with_help("use 'serialization.encoding' = 'UTF-8' or 'GB18030'")
+    })
 }
 
 fn encode_lines(syntax: &Syntax, columns: &[Field], batch: &RecordBatch, out: &mut Output) -> Result<()> {
@@ -197,7 +201,15 @@ fn delimited<'a>(
     };
     let inner = |array: &'a dyn Array, ty: &Type| delimited(array, ty, options, enclosing.start..level + 1);
     let items = || array.as_list::<i32>().values().as_ref();
+    let is_json = options.reader == Reader::Script { nests_as_json: true };
     let encoder = match ty {
+        Type::Binary if is_json => Box::new(|row, out: &mut Output| {
+            out.bytes.extend_from_slice(array.as_binary_view().value(row));
+            Ok(())
+        }),
+        _ if is_json && ty.is_nested() => {
+            from_text(array, ty, b"", |text, out| out.write_all(text.as_bytes()).map_err(write_failed))
+        }
         Type::Array(item) => list(array, inner(items(), item)?, separator()?, [b""; 2].map(|b| &b[..])),
         Type::Map(key, value) => {
             let (entries, colon) =
@@ -272,11 +284,12 @@ impl<'a> Guard<'a> {
             // A value that ends with the start of a longer separator would move it.
             let clashes =
                 |separator: &&Vec<u8>| memmem::find(&[text, separator].concat(), separator) != Some(text.len());
+            let is_stored = self.options.reader == Reader::Table;
             let problem = match self.separators.iter().find(clashes) {
-                Some(separator) => format!("holds the separator {}", literal(separator)),
-                None if text.contains(&b'\n') || text.contains(&b'\r') => "holds a line end".into(),
-                None if looks_null => "would be read as NULL".into(),
-                None => {
+                Some(separator) if is_stored => format!("holds the separator {}", literal(separator)),
+                _ if is_stored && (text.contains(&b'\n') || text.contains(&b'\r')) => "holds a line end".into(),
+                _ if is_stored && looks_null => "would be read as NULL".into(),
+                _ => {
                     out.extend_from_slice(text);
                     return Ok(());
                 }

@@ -77,17 +77,31 @@ pub trait Aggregator: Sized + Send + Sync + 'static {
     /// Binds a call whose arguments have been checked and cast, and whose result [`Self::Output`] can carry.
     fn over(self, call: &Call, args: Vec<Typed>, returns: Type) -> Aggregate {
         let (aggregator, ty) = (Arc::new(self), returns.clone());
-        let function = Bound {
-            identity: Identity {
-                name: call.name.into(),
-                arguments: call.args.iter().map(|arg| (arg.ty.clone(), arg.constant().cloned())).collect(),
-                returns: returns.clone(),
-            },
-            signature: Signature::user_defined(Volatility::Immutable),
-            start: Box::new(move || Groups::new(aggregator.clone(), ty.clone())),
-        };
-        Aggregate { args, returns, function: Arc::new(AggregateUDF::from(function)) }
+        bound_aggregate(call, args, returns, move || Box::new(Groups::new(aggregator.clone(), ty.clone())))
     }
+}
+
+/// The states of one group or of many. They pass between accumulators as one column of large binaries.
+pub(crate) trait Accumulators: Accumulator + GroupsAccumulator {}
+
+impl Accumulators for Groups {}
+
+pub(crate) fn bound_aggregate(
+    call: &Call,
+    args: Vec<Typed>,
+    returns: Type,
+    start: impl Fn() -> Box<dyn Accumulators> + Send + Sync + 'static,
+) -> Aggregate {
+    let function = Bound {
+        identity: Identity {
+            name: call.name.into(),
+            arguments: call.args.iter().map(|arg| (arg.ty.clone(), arg.constant().cloned())).collect(),
+            returns: returns.clone(),
+        },
+        signature: Signature::user_defined(Volatility::Immutable),
+        start: Box::new(start),
+    };
+    Aggregate { args, returns, function: Arc::new(AggregateUDF::from(function)) }
 }
 
 /// Includes the constants, which a binder may have used up: two percentiles of one column are two functions.
@@ -101,15 +115,15 @@ struct Identity {
 struct Bound {
     identity: Identity,
     signature: Signature,
-    start: Box<dyn Fn() -> Groups + Send + Sync>,
+    start: Box<dyn Fn() -> Box<dyn Accumulators> + Send + Sync>,
 }
 
 impl Bound {
-    fn start(&self, args: &AccumulatorArgs) -> DataFusionResult<Box<Groups>> {
+    fn start(&self, args: &AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulators>> {
         if args.is_distinct || !args.order_bys.is_empty() {
             return not_impl_err!("DISTINCT and ORDER BY must be applied before rows reach {}", self.name());
         }
-        Ok(Box::new((self.start)()))
+        Ok((self.start)())
     }
 }
 
@@ -136,7 +150,7 @@ impl AggregateUDFImpl for Bound {
 
     /// The value for no rows, which a decorrelated subquery needs.
     fn default_value(&self, _: &DataType) -> DataFusionResult<ScalarValue> {
-        Accumulator::evaluate(&mut (self.start)())
+        Accumulator::evaluate(&mut *(self.start)())
     }
 
     fn accumulator(&self, args: AccumulatorArgs) -> DataFusionResult<Box<dyn Accumulator>> {

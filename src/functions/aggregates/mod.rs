@@ -11,6 +11,7 @@ mod rows;
 mod statistics;
 
 pub use aggregator::Aggregator;
+pub(crate) use aggregator::{Accumulators, bound_aggregate};
 pub use rows::{Encoded, Input, Results, Row};
 
 use super::{Call, Function, Typed};

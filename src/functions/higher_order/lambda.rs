@@ -49,6 +49,12 @@ impl Lambda {
         Ok(Self { body: self.body.cast(ty)?, ..self })
     }
 
+    /// The body's value for each row, with `values` as its parameters.
+    pub fn called_on(self, name: &str, values: Vec<Typed>) -> Result<Typed> {
+        let returns = self.body.ty.clone();
+        apply(name, values, self, returns, |values, body| body.call(values, &(0..values[0].len() as u32).collect()))
+    }
+
     fn compile(&self) -> Result<Compiled> {
         let columns = self.params.iter().chain(self.captured.iter().map(|(column, _)| column));
         let fields = columns.map(|column| Field::new(column.expr.to_string(), column.ty.clone())).collect_vec();

@@ -2,12 +2,14 @@
 
 mod definition;
 mod expr;
+mod function;
 mod query;
 mod relation;
 mod statement;
 
 pub use definition::*;
 pub use expr::*;
+pub use function::*;
 pub use query::*;
 pub use relation::*;
 pub use statement::*;

@@ -1,7 +1,8 @@
 //! Statements.
 
 use super::{
-    Alter, CreateTable, CreateView, Cte, DatabaseChange, Expr, Name, Query, Relation, StorageClauses, TableName,
+    Alter, CreateFunction, CreateTable, CreateView, Cte, DatabaseChange, Expr, Name, Query, Relation, StorageClauses,
+    TableName, Temporary,
 };
 use crate::error::Span;
 
@@ -13,6 +14,7 @@ pub enum Statement {
     Use(Name),
     Show(Show),
     Describe(Describe),
+    Temporary(Box<Temporary>),
     Write(Box<Write>),
 }
 
@@ -40,6 +42,11 @@ pub enum Write {
     },
     CreateTable(Box<CreateTable>),
     CreateView(Box<CreateView>),
+    CreateFunction(CreateFunction),
+    DropFunction {
+        name: TableName,
+        if_exists: bool,
+    },
     Alter(Target, Alter),
     Drop {
         name: TableName,

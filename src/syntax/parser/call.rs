@@ -20,11 +20,17 @@ const FIELDS: [(&str, &str); 11] = [
 ];
 
 impl Parser<'_> {
+    /// `name`, or `database.name` as one name. `first` reads the first word.
+    pub(super) fn function_name(&mut self, first: fn(&mut Self) -> Result<Name>) -> Result<Name> {
+        let name = first(self)?;
+        Ok(match self.after(".", Self::any_name)? {
+            Some(inner) => Name::new(format!("{}.{}", name.text, inner.text), name.span.to(inner.span)),
+            None => name,
+        })
+    }
+
     pub(super) fn call(&mut self) -> Result<ExprKind> {
-        let mut name = self.name()?;
-        if let Some(inner) = self.after(".", Self::any_name)? {
-            name = Name::new(format!("{}.{}", name.text, inner.text), name.span.to(inner.span));
-        }
+        let name = self.function_name(Self::name)?;
         if matches!(name.text.as_str(), "cast" | "try_cast") {
             return self.parenthesized(|p| p.cast(&name));
         }

@@ -33,7 +33,7 @@ impl Parser<'_> {
             return Err(self.expected(if temporary || external.is_some() {
                 "TABLE"
             } else {
-                "TABLE, VIEW or DATABASE"
+                "TABLE, VIEW, DATABASE or FUNCTION"
             }));
         }
         let (if_not_exists, name) = (self.eat("if not exists"), self.table_name()?);
@@ -232,7 +232,7 @@ impl Parser<'_> {
             return Ok(Write::DropDatabase { name, if_exists, cascade: self.cascade() });
         }
         let view = self.eat_one_of(&[("table", false), ("view", true)]);
-        let view = view.ok_or_else(|| self.expected("TABLE, VIEW or DATABASE"))?;
+        let view = view.ok_or_else(|| self.expected("TABLE, VIEW, DATABASE or FUNCTION"))?;
         let (if_exists, name) = (self.eat("if exists"), self.table_name()?);
         self.eat("purge");
         Ok(Write::Drop { name, view, if_exists })

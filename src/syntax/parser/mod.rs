@@ -5,6 +5,7 @@ mod call;
 mod create;
 mod cursor;
 mod expr;
+mod function;
 mod literal;
 mod query;
 mod relation;

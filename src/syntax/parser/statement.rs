@@ -76,6 +76,9 @@ impl Parser<'_> {
             let error = Error::semantic(format!("{} is not supported", phrase.to_uppercase()));
             return Err(error.at(self.span_from(start)));
         }
+        if let Some(statement) = self.function_statement()? {
+            return Ok(statement);
+        }
         if self.eat("use") {
             return Ok(Statement::Use(self.name()?));
         }
@@ -164,7 +167,7 @@ impl Parser<'_> {
             let name = match token.kind {
                 Kind::String => Name::new(unquote_string(token.text).to_lowercase(), self.advance().span),
                 Kind::Symbol if !["", ";"].contains(&token.text) => Name::new(token.text, self.advance().span),
-                _ => self.any_name()?,
+                _ => self.function_name(Self::any_name)?,
             };
             return Ok(Describe::Function { name, extended });
         }
