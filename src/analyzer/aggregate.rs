@@ -51,6 +51,9 @@ impl PendingAggregate {
 impl Expressions<'_, '_> {
     pub fn aggregate_call(&mut self, call: &ast::Call) -> Result<Typed> {
         if let Place::Row(place) = self.place {
+            if let Some(outer) = self.analyzer.enclosing_aggregates.remove(&call.name.span) {
+                return Ok(outer);
+            }
             let error = Error::semantic(format!("the aggregate {} cannot be used in {place}", call.name.text));
             return Err(if place == "WHERE" { error.with_help("filter groups with HAVING") } else { error });
         }
@@ -68,6 +71,22 @@ impl Expressions<'_, '_> {
                 self.aggregates[self.aggregates.len() - 1].column.clone()
             }
         })
+    }
+
+    /// In a subquery's `WHERE`, an aggregate can only be one of the grouped query around it.
+    pub fn lend_aggregates(&mut self, to: &ast::Query) -> Result<()> {
+        let ast::Body::Select(select) = &to.body else { return Ok(()) };
+        let mut pending: Vec<_> = select.filter.iter().filter(|_| self.scope.groups.is_some()).collect();
+        while let Some(expr) = pending.pop() {
+            match expr.as_call().filter(|call| self.analyzer.is_aggregate(call)) {
+                Some(call) => {
+                    let value = build::from_outside(self.bind(expr)?);
+                    self.analyzer.enclosing_aggregates.insert(call.name.span, value);
+                }
+                None => pending.extend(expr.children()),
+            }
+        }
+        Ok(())
     }
 
     fn swap_levels(&mut self) {

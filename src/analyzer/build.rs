@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow::datatypes::Field;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, JoinConstraint, JoinType, NullEquality};
 use datafusion::logical_expr::{
@@ -20,6 +21,13 @@ pub fn column(name: impl Into<String>) -> Expr {
 /// The name in the plan of `column`, which `Analyzer::new_column` made.
 pub fn name_of(column: &Typed) -> String {
     column.expr.name_for_alias().unwrap_or_default()
+}
+
+/// `column` as a subquery refers to it.
+pub fn from_outside(column: Typed) -> Typed {
+    let Expr::Column(name) = column.expr else { return column };
+    let field = Arc::new(Field::new(&name.name, column.ty.arrow(), true));
+    Typed::new(Expr::OuterReferenceColumn(field, name), column.ty)
 }
 
 /// `value` under the name of `column`.

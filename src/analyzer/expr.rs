@@ -111,12 +111,7 @@ impl Expressions<'_, '_> {
 
     pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let value = self.bind(expr)?;
-        if !matches!(value.ty, Type::Boolean | Type::Void) {
-            return Err(
-                Error::semantic(format!("a condition must be a boolean, and this is {}", value.ty)).at(expr.span)
-            );
-        }
-        Ok(value.cast(&Type::Boolean)?.expr)
+        Ok(value.cast(&Type::Boolean).map_err(|error| error.within("this is not a condition").at(expr.span))?.expr)
     }
 
     /// The arguments of a call, with `*` standing for its columns.

@@ -73,6 +73,7 @@ impl Groups {
         let bit = |key: usize| match self.sets.as_ref().map(|sets| (sets, sets.bit(key))) {
             None => lit(0i64),
             Some((_, None)) => lit(1i64),
+            Some((sets, Some(0))) => sets.mask.expr.clone() & lit(1i64),
             Some((sets, Some(bit))) => {
                 binary_expr(sets.mask.expr.clone(), Operator::BitwiseShiftRight, lit(bit as i64)) & lit(1i64)
             }
@@ -146,7 +147,7 @@ impl Analyzer<'_> {
         if keys.len() > MAX_KEYS_IN_SETS {
             return Err(Error::limit(format!("grouping sets have more than {MAX_KEYS_IN_SETS} keys")).at(group_by.span));
         }
-        let sets = Sets { members, mask: self.new_column("grouping__id", Type::BigInt) };
+        let sets = Sets { members, mask: self.new_column("", Type::BigInt) };
         Ok(Groups { keys, sets: Some(sets) })
     }
 }

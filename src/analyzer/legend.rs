@@ -21,6 +21,8 @@ pub struct Legend {
 #[derive(Clone, Debug)]
 pub struct Called {
     pub name: String,
+    /// How many arguments were written. `count(*)` is bound with one more.
+    pub arity: usize,
     /// The constants at the end of the call that its binder used up.
     pub constants: Vec<Typed>,
 }
@@ -37,7 +39,7 @@ pub struct Meanings {
 
 impl Called {
     pub fn new(name: &str, given: &[Typed], kept: usize) -> Self {
-        Self { name: name.into(), constants: given.iter().skip(kept).cloned().collect() }
+        Self { name: name.into(), arity: given.len(), constants: given.iter().skip(kept).cloned().collect() }
     }
 }
 

@@ -30,6 +30,7 @@ mod transform;
 mod values;
 mod window;
 
+use std::collections::HashMap;
 use std::mem;
 use std::rc::Rc;
 
@@ -74,6 +75,8 @@ pub struct Analyzer<'a> {
     ctes: Vec<VisibleCte>,
     /// The queries around the subquery at hand, the innermost last.
     enclosing: Vec<Rc<Scope>>,
+    /// The aggregates of those queries that the subquery's `WHERE` calls, by where they are written.
+    enclosing_aggregates: HashMap<Span, Typed>,
     /// The views being expanded, to find one that refers to itself.
     open_views: Vec<String>,
     relations_read: usize,
@@ -91,6 +94,7 @@ impl<'a> Analyzer<'a> {
             database: env.context.database.clone(),
             ctes: Vec::new(),
             enclosing: Vec::new(),
+            enclosing_aggregates: HashMap::new(),
             open_views: Vec::new(),
             relations_read: 0,
             columns_made: 0,

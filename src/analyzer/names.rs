@@ -1,11 +1,8 @@
 //! What a name in an expression refers to: a column, an alias in the select list, or a column of an enclosing query.
 
-use std::sync::Arc;
-
-use arrow::datatypes::Field;
-use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 
+use super::build;
 use super::expr::{Expressions, Place};
 use super::scope::{Column, Reach, Scope};
 use crate::error::{Error, Result, Span};
@@ -35,7 +32,7 @@ impl Expressions<'_, '_> {
             return Ok(value);
         }
         // In the select list, an alias only fills in for a name that no column has.
-        if (own.is_ok() || self.place != Place::Select)
+        if (own.is_ok() || self.place != Place::Select || self.windows.is_inside())
             && let Some(output) = self.output(name)?
         {
             if self.place == Place::Select {
@@ -132,10 +129,7 @@ impl Expressions<'_, '_> {
     fn enclosing_column(&self, expr: &ast::Expr) -> Result<Option<Typed>> {
         for scope in self.analyzer.enclosing.iter().rev() {
             if let Some(column) = scope.named_by(expr)? {
-                let value = scope.read(column)?;
-                let Expr::Column(column) = value.expr else { return Ok(Some(value)) };
-                let field = Arc::new(Field::new(&column.name, value.ty.arrow(), true));
-                return Ok(Some(Typed::new(Expr::OuterReferenceColumn(field, column), value.ty)));
+                return Ok(Some(build::from_outside(scope.read(column)?)));
             }
         }
         Ok(None)

@@ -15,7 +15,7 @@ use crate::types::java_regex::Regex;
 impl Expressions<'_, '_> {
     /// Fills `outputs`. One of the items may be a table-generating function, which is returned.
     pub fn select_list(&mut self, items: &[ast::SelectItem]) -> Result<Option<PendingGenerator>> {
-        let mut generator = None;
+        let (mut generator, mut bare_windows) = (None, Vec::new());
         for item in items {
             let is_generator = |call: &&ast::Call| matches!(self.analyzer.binder_of(call), Some(Binder::Table(_)));
             let columns = if item.expr.as_call().filter(is_generator).is_some() {
@@ -30,9 +30,19 @@ impl Expressions<'_, '_> {
                 }
                 columns
             } else {
+                if item.aliases.is_empty() && item.expr.as_call().is_some_and(|call| call.over.is_some()) {
+                    bare_windows.push(self.outputs.len());
+                }
                 vec![self.item(item)?]
             };
             columns.into_iter().for_each(|column| self.add_output(column));
+        }
+        // Hive keeps a name such as `sum_window_0` only for the calls over the last of the windows.
+        for position in bare_windows {
+            let output = &mut self.outputs[position];
+            if !self.windows.last_is_read_by(&output.value.expr) {
+                output.column.name = format!("_c{position}");
+            }
         }
         Ok(generator)
     }
@@ -71,16 +81,10 @@ impl Expressions<'_, '_> {
                 return Ok(Column { table: Some(table.into()), ..Column::new(&name.text, value) });
             }
             (_, ExprKind::Name(name) | ExprKind::Field(_, name)) => name.text.clone(),
-            (_, ExprKind::Call(call)) if self.is_named_after_window(call) => label(&build::name_of(&value)).to_string(),
+            (_, ExprKind::Call(call)) if call.over.is_some() => label(&build::name_of(&value)).to_string(),
             _ => format!("_c{}", self.outputs.len()),
         };
         Ok(Column::new(name, value))
-    }
-
-    /// Hive says `sum_window_0`, except for a window without keys over rows that are not grouped.
-    fn is_named_after_window(&self, call: &ast::Call) -> bool {
-        let has_keys = |window: &ast::Window| window.base.is_some() || window.exprs().next().is_some();
-        call.over.as_ref().is_some_and(|window| has_keys(window) || self.scope.groups.is_some())
     }
 
     /// `column.value` is any expression here. A column that is only passed on keeps its name in the plan.

@@ -9,7 +9,7 @@ use datafusion::logical_expr::{ColumnarValue, Expr, LogicalPlan, Operator, lit, 
 
 use super::decorrelate::{Flattened, outer_columns};
 use super::expr::{Expressions, Place};
-use super::scope::Relation;
+use super::scope::{Column, Relation};
 use super::{Analyzer, build};
 use crate::error::{Error, Result};
 use crate::functions::{KernelFunction, Typed};
@@ -57,7 +57,7 @@ impl Expressions<'_, '_> {
     }
 
     pub fn any_of_query(&mut self, value: &ast::Expr, operator: &str, query: &ast::Query) -> Result<Typed> {
-        let (relation, name) = self.inner_query(query)?;
+        let (mut relation, name) = self.inner_query(query)?;
         let values = match value.as_call() {
             Some(tuple) if tuple.name.text == "struct" && relation.columns.len() > 1 && operator == "=" => {
                 self.arguments(&tuple.args)?
@@ -72,6 +72,15 @@ impl Expressions<'_, '_> {
             let error = Error::semantic("a window function cannot be compared with a subquery").at(value.span);
             return Err(error.with_help("compute it in a subquery first"));
         }
+        // To Hive, a string that is no number differs from every number, and is not an unknown as NULL is.
+        if let ([value], [Column { value: text, .. }]) = (&values[..], &relation.columns[..])
+            && operator == "="
+            && value.ty.is_numeric()
+            && text.ty.is_string()
+        {
+            let comparable = text.expr.clone().is_null().or(text.clone().cast(&Type::Double)?.expr.is_not_null());
+            relation.plan = build::filter(relation.plan, vec![comparable])?;
+        }
         let pairs = values.into_iter().zip(&relation.columns);
         let compare =
             pairs.map(|(value, column)| Ok(self.analyzer.call(operator, vec![value, column.value.clone()])?.expr));
@@ -80,6 +89,7 @@ impl Expressions<'_, '_> {
     }
 
     fn inner_query(&mut self, query: &ast::Query) -> Result<(Relation, String)> {
+        self.lend_aggregates(query)?;
         self.analyzer.subqueries_made += 1;
         let number = self.analyzer.subqueries_made;
         self.analyzer.enclosing.push(self.scope.clone());

@@ -37,6 +37,10 @@ impl Windows {
         self.pending.iter().any(|window| window.is_read_by(expr))
     }
 
+    pub fn last_is_read_by(&self, expr: &Expr) -> bool {
+        self.pending.last().is_some_and(|window| window.is_read_by(expr))
+    }
+
     /// `window` with what it takes from the named windows that it builds on.
     fn resolved(&self, window: &ast::Window) -> Result<ast::Window> {
         let mut window = window.clone();

@@ -24,6 +24,7 @@ mod partition_spec;
 mod query;
 mod repair;
 mod resources;
+mod result_file;
 mod rewrite;
 mod set;
 mod show;

@@ -2,7 +2,7 @@
 
 use arrow::array::AsArray;
 
-use super::Scope;
+use super::{Scope, result_file};
 use crate::catalog::Lease;
 use crate::error::Result;
 use crate::output::Rows;
@@ -11,7 +11,9 @@ use crate::types::{self, Type};
 
 pub fn run(scope: &Scope, query: &Query, mut lease: Lease) -> Result<Rows> {
     let plan = scope.analyzer().query(query)?;
+    let through_file = scope.settings.is_true("hivelite.text.exact") && result_file::is_written(&plan.logical);
     let batches = scope.engine.run(plan.logical)?;
+    let batches = batches.map(move |batch| if through_file { result_file::read_back(batch?) } else { batch });
     lease.planned();
     let release = std::iter::once(lease).filter_map(|_lease| None);
     let mut rows = Rows::new(plan.columns, batches.chain(release));

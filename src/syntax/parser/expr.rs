@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::error::{Result, Span};
-use crate::syntax::ast::{Expr, ExprKind, Name};
+use crate::syntax::ast::{Expr, ExprKind, Literal, Name};
 use crate::syntax::tokens::Kind;
 
 /// How tightly an operator binds.
@@ -161,7 +161,11 @@ impl Parser<'_> {
         let Some(all) = self.quantifier() else {
             return Ok(Expr::call(function, vec![value, self.operand()?], at));
         };
-        let patterns = self.parenthesized_list(Self::expr)?;
+        let mut patterns = self.parenthesized_list(Self::expr)?;
+        // In Hive, one NULL among the patterns makes the whole test NULL.
+        if let Some(null) = patterns.iter().find(|pattern| pattern.kind == ExprKind::Literal(Literal::Null)) {
+            patterns = vec![null.clone()];
+        }
         let mut tests: Vec<_> =
             patterns.into_iter().map(|p| Expr::call(function, vec![value.clone(), p], at)).collect();
         Ok(if tests.len() == 1 { tests.remove(0) } else { Expr::call(if all { "and" } else { "or" }, tests, at) })
