@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use arrow::datatypes::DataType;
 use datafusion::common::{Column, ScalarValue};
 use datafusion::logical_expr::expr::AggregateFunction;
-use datafusion::logical_expr::{Case, Expr, Operator, SortExpr};
+use datafusion::logical_expr::{Aggregate, Case, Expr, Operator, SortExpr};
 use itertools::Itertools;
 
 use crate::analyzer::{Legend, label};
@@ -102,7 +102,8 @@ impl<'a> Writer<'a> {
         let called = self.legend.functions.get(plan_name);
         let name = called.map_or("aggregate", |called| &called.name);
         let constants = called.iter().flat_map(|called| &called.constants).map(|constant| self.constant(constant));
-        let mut inside = args.iter().map(|arg| self.sql(arg)).chain(constants).join(", ");
+        let written = args.iter().take(called.map_or(usize::MAX, |called| called.arity));
+        let mut inside = written.map(|arg| self.sql(without_widening(arg))).chain(constants).join(", ");
         if inside.is_empty() && name == "count" {
             inside.push('*');
         }
@@ -173,6 +174,7 @@ impl<'a> Writer<'a> {
                 Text(format!("{} {}IN ({items})", operand(&list.expr), not(list.negated)), Level::Comparison)
             }
             Expr::Case(case) => self.case(case),
+            Expr::Cast(cast) if cast.expr.to_string() == Aggregate::INTERNAL_GROUPING_ID => Text::atom("grouping__id"),
             Expr::Cast(cast) => cast_text(self.text(&cast.expr), &type_of_arrow(cast.field.data_type())),
             Expr::TryCast(cast) => cast_text(self.text(&cast.expr), &type_of_arrow(cast.field.data_type())),
             Expr::ScalarFunction(call) => match KernelFunction::of(expr) {
@@ -236,13 +238,16 @@ impl<'a> Writer<'a> {
         };
         match (function.name.as_str(), &texts[..], level) {
             (name, [left, right], Some(level)) => infix(left.clone(), &name.to_uppercase(), right.clone(), level),
-            ("cast", [value], _) => cast_text(value.clone(), &function.returns),
+            ("cast" | "number_or_zero", [value], _) => cast_text(value.clone(), &function.returns),
             ("negative", [value], _) => Text(format!("-{}", value.clone().at_least(Level::Atom)), Level::Product),
             ("index", [list, index], _) => Text::atom(format!("{}[{}]", list.clone().at_least(Level::Atom), index.0)),
             ("field_of", [value, name], _) => {
                 Text::atom(format!("{}.{}", value.0, plain_name(name.0.trim_matches('\''))))
             }
-            ("only_value", [value, _], _) => value.clone(),
+            // Kernels that stand for a part of something that the user wrote.
+            ("only_value" | "if_true", [value, ..], _) => value.clone(),
+            ("row", ..) => Text(texts.iter().map(|text| &text.0).join(", "), Level::Or),
+            ("split_spaces", [count], _) => Text::atom(format!("split(space({}), ' ')", count.0)),
             (name, ..) => Text::atom(format!("{name}({})", texts.iter().map(|text| &text.0).format(", "))),
         }
     }
@@ -253,6 +258,14 @@ impl<'a> Writer<'a> {
         let params = inside.list(lambda.params.iter().map(|param| &param.expr));
         let params = if lambda.params.len() == 1 { params } else { format!("({params})") };
         Text(format!("{params} -> {}", inside.typed(&lambda.body).0), Level::Or)
+    }
+}
+
+/// An aggregate widens its integers, which changes no value and is not worth showing.
+fn without_widening(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Cast(cast) if *cast.field.data_type() == DataType::Int64 => &cast.expr,
+        _ => expr,
     }
 }
 

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::sql::{Text, Writer, is_named, shown};
-use crate::analyzer::Legend;
+use crate::analyzer::{Legend, label};
 use crate::execution::generate::Generate;
 use crate::execution::scan::{self, TableSnapshot};
 use crate::execution::transform::Transform;
@@ -131,7 +131,7 @@ impl<'a> Describer<'a> {
             let source = expr.clone().unalias_nested().data;
             let is_passed_on = source.try_as_col().is_some_and(|column| column.name == *name);
             if !is_passed_on && !is_named(name) {
-                is_news |= is_root && source.try_as_col().is_none();
+                is_news |= !label(name).is_empty() && source.try_as_col().is_none();
                 self.writer.definitions.insert(name.clone(), self.writer.text(expr));
             }
             let alias = self.writer.name(name);
@@ -156,7 +156,6 @@ impl<'a> Describer<'a> {
             keys => self.writer.list(keys),
         };
         let calls = self.writer.list(&aggregate.aggr_expr);
-        self.writer.definitions.insert(Aggregate::INTERNAL_GROUPING_ID.into(), Text::atom("grouping__id"));
         for expr in aggregate.group_expr.iter().chain(&aggregate.aggr_expr) {
             if let Expr::Alias(alias) = expr
                 && !is_named(&alias.name)

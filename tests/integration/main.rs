@@ -4,10 +4,12 @@
 
 mod atomic_writes;
 mod dfs;
+mod explain;
 mod functions;
 mod output_formats;
 mod own_files;
 mod prompt;
+mod samples;
 mod scripts;
 mod sql;
 mod support;
