@@ -1,21 +1,17 @@
 //! The public API: a session runs statements, one at a time.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::execution::{Engine, Interrupter};
 use crate::functions::user::Host;
 use crate::functions::{Function, Registry};
 use crate::output::Output;
 use crate::settings::Settings;
-use crate::statements::{Resources, State};
+use crate::statements::{Resources, State, guarded};
 use crate::syntax::command::Command;
 use crate::syntax::{parser, variables};
-
-/// Enough to walk, copy and drop the deepest tree that the parser lets through. Only what is used is ever touched.
-const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -69,9 +65,7 @@ impl Session {
             Some(command) => self.state.command(command),
             None => self.state.execute(&parser::parse_statement(&text)?, &text),
         };
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run)));
-        let outcome = outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
-        outcome.map_err(|error| variables::blame(error.in_statement(&text), &self.state.settings))
+        guarded(run).map_err(|error| variables::blame(error.in_statement(&text), &self.state.settings))
     }
 
     /// What reading text files has skipped, and user functions have printed, since the last call.

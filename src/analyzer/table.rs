@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use itertools::Itertools;
+
 use super::scope::{Column, Reach, Relation};
 use super::{Analyzer, build};
 use crate::catalog::{Table, View};
@@ -98,16 +100,18 @@ impl Analyzer<'_> {
         (self.database, (self.ctes, self.enclosing)) = (database, outside);
         self.open_views.pop();
         let mut relation = relation?;
-        let fields: Vec<_> = table.all_columns().cloned().collect();
-        // A `*` in a view means the columns that there were when it was created.
-        if relation.columns.len() != fields.len() {
-            let find = |field: &Field| {
-                let found = relation.columns.iter().find(|column| column.name == field.name).cloned();
-                found.ok_or_else(|| Error::semantic(format!("its query has lost the column `{}`", field.name)))
+        if !relation.columns.iter().map(|column| &column.name).eq(&view.selected) {
+            let find = |name: &String| {
+                let found = relation.columns.iter().filter(|column| column.name == *name).exactly_one().cloned();
+                found.map_err(|_| Error::semantic(format!("its query no longer has exactly one column `{name}`")))
             };
-            relation.columns = fields.iter().map(find).collect::<Result<_>>()?;
+            relation.columns = view.selected.iter().map(find).collect::<Result<_>>()?;
         }
-        relation.columns.iter_mut().zip(fields).for_each(|(column, field)| column.name = field.name);
+        relation
+            .columns
+            .iter_mut()
+            .zip(table.all_columns())
+            .for_each(|(column, field)| column.name = field.name.clone());
         Ok(relation)
     }
 }

@@ -4,6 +4,7 @@
 //! that the session holds. A statement gathers its changes in a [`Transaction`], and [`Catalog::commit`] makes them
 //! all or none.
 
+mod disk;
 pub mod folder;
 mod location;
 mod locks;
@@ -188,18 +189,24 @@ impl Catalog {
     pub fn commit(&mut self, mut transaction: Transaction, waiting: &Cancellation) -> Result<Vec<String>> {
         transaction.prepare()?;
         let lock = |warehouse: &Warehouse| warehouse.locks.for_commit(transaction.takes_files_away(), waiting);
-        let _lease = self.warehouse.as_ref().map(lock).transpose()?;
+        let lease = self.warehouse.as_ref().map(lock).transpose()?;
         waiting.check()?;
         if let Some(root) = self.files.warehouse() {
             let elsewhere: Vec<_> = transaction.roots().filter(|other| *other != root).collect();
             swap::note(&root.join(OWN_FOLDER).join(UNFINISHED), &elsewhere)?;
         }
         let journals = transaction.apply()?;
-        if let Some(warehouse) = &mut self.warehouse {
-            warehouse.store.get_mut().commit(&transaction.changes, &journals)?;
+        match self.warehouse.as_mut().filter(|_| transaction.changes.outlast_the_session() || !journals.is_empty()) {
+            Some(warehouse) => {
+                warehouse.store.get_mut().commit(&transaction.changes, &journals)?;
+                // The statement has taken effect. If a journal is still there, the next one deletes it.
+                _ = transaction.seal();
+            }
+            None => transaction.seal()?,
         }
+        drop(lease);
         self.remember(std::mem::take(&mut transaction.changes));
-        transaction.finish()
+        Ok(transaction.finish())
     }
 
     fn remember(&mut self, changes: Changes) {

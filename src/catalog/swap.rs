@@ -9,9 +9,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::disk::{flush, for_each_at_once};
 use crate::error::{Error, Result};
 
 const STAGING: &str = ".hivelite-staging";
@@ -128,7 +128,8 @@ impl Swap {
         if durable { flush(changed.collect()) } else { Ok(()) }
     }
 
-    pub fn commit(mut self) -> Result<()> {
+    /// From here on, dropping the swap only clears away the old files.
+    pub fn commit(&mut self) -> Result<()> {
         self.committed = true;
         forget(&self.journal_path())
     }
@@ -217,7 +218,7 @@ fn settle(root: &Path, staging: &Path) -> Result<()> {
     }
     // The lock goes last, since `recover` leaves a folder without one alone.
     let leftovers = fs::read_dir(staging).into_iter().flatten().flatten().filter(|entry| entry.file_name() != LOCK);
-    leftovers.for_each(|entry| _ = fs::remove_file(entry.path()));
+    for_each_at_once(&leftovers.collect::<Vec<_>>(), |entry| _ = fs::remove_file(entry.path()));
     _ = fs::remove_file(staging.join(LOCK));
     _ = fs::remove_dir(staging).and_then(|()| fs::remove_dir(root.join(STAGING)));
     Ok(())
@@ -237,12 +238,6 @@ pub fn cannot_make(folder: &Path, cause: io::Error) -> Error {
 /// Unlike `Path::exists`, true of a link that leads nowhere.
 pub fn exists(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok()
-}
-
-fn flush(paths: BTreeSet<PathBuf>) -> Result<()> {
-    paths
-        .par_iter()
-        .try_for_each(|path| File::open(path).and_then(|file| file.sync_all()).map_err(|error| Error::io(path, error)))
 }
 
 #[cfg(test)]
@@ -268,9 +263,10 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         replacing_swap(root.path()).apply(true).unwrap();
         assert_eq!(state(root.path()), ("old".into(), 1));
-        let swap = replacing_swap(root.path());
+        let mut swap = replacing_swap(root.path());
         swap.apply(true).unwrap();
         swap.commit().unwrap();
+        drop(swap);
         assert_eq!(state(root.path()), ("new".into(), 2));
     }
 

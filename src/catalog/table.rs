@@ -74,6 +74,8 @@ pub struct View {
     pub sql: String,
     /// The database that was current when the view was made, in which its bare table names are found.
     pub database: String,
+    /// What its query called its columns then, which is what a `*` in it goes on meaning.
+    pub selected: Vec<String>,
 }
 
 /// How the files of a partition are read. `ALTER TABLE` leaves existing partitions with the layout that they had.

@@ -6,9 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::folder::{self, Listed, Origin};
 use super::swap::{self, Swap};
-use super::{Catalog, Database, FileSystem, Location, Partition, Table, TableId, partition_name};
+use super::{Catalog, Database, FileSystem, Location, Partition, Table, TableId, disk, partition_name};
 use crate::error::{Error, Result};
 
 /// None stands for dropping.
@@ -17,6 +19,13 @@ pub(super) struct Changes {
     pub databases: BTreeMap<String, Option<Database>>,
     pub tables: BTreeMap<TableId, Option<Table>>,
     pub partitions: BTreeMap<TableId, BTreeMap<String, Option<Partition>>>,
+}
+
+impl Changes {
+    /// Whether any is about more than temporary tables.
+    pub fn outlast_the_session(&self) -> bool {
+        !self.databases.is_empty() || self.tables.keys().chain(self.partitions.keys()).any(|id| !id.temporary)
+    }
 }
 
 pub struct Transaction {
@@ -237,13 +246,21 @@ impl Transaction {
         Ok(self.swaps.values().map(journal).collect())
     }
 
-    pub(super) fn finish(self) -> Result<Vec<String>> {
-        let committed: Vec<_> = self.swaps.into_values().map(Swap::commit).collect();
-        committed.into_iter().collect::<Result<()>>()?;
-        self.old_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+    /// Makes the moves final: those of every swap, even if one fails.
+    pub(super) fn seal(&mut self) -> Result<()> {
+        self.swaps.values_mut().map(Swap::commit).reduce(Result::and).unwrap_or(Ok(()))
+    }
+
+    /// Clears away the old files and folders, and gives the notices.
+    pub(super) fn finish(self) -> Vec<String> {
+        drop(self.swaps);
+        let by_depth = self.old_folders.iter().into_group_map_by(|folder| folder.components().count());
+        for (_, folders) in by_depth.iter().sorted_by_key(|(depth, _)| **depth).rev() {
+            disk::for_each_at_once(folders, |folder| _ = fs::remove_dir(folder));
+        }
         let notice =
             |first: &PathBuf| format!("Kept {} file(s) of your own, such as {}", self.spared.len(), first.display());
-        Ok(self.spared.first().map(notice).into_iter().collect())
+        self.spared.first().map(notice).into_iter().collect()
     }
 }
 

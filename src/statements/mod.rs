@@ -17,6 +17,7 @@ mod drop;
 mod explain;
 mod export;
 mod function;
+mod guard;
 mod insert;
 mod load;
 mod outlet;
@@ -34,6 +35,8 @@ mod tree;
 mod view;
 
 use std::sync::Arc;
+
+pub use guard::guarded;
 
 pub use self::resources::Resources;
 use crate::analyzer::{Analyzer, Environment};

@@ -1,10 +1,11 @@
 //! `SELECT`, for the user and for statements that ask something of a table.
 
-use arrow::array::AsArray;
+use arrow::array::{AsArray, RecordBatch};
 
-use super::{Scope, result_file};
+use super::{Scope, guarded, result_file};
 use crate::catalog::Lease;
 use crate::error::Result;
+use crate::execution::Batches;
 use crate::output::Rows;
 use crate::syntax::ast::Query;
 use crate::types::{self, Type};
@@ -13,12 +14,41 @@ pub fn run(scope: &Scope, query: &Query, mut lease: Lease) -> Result<Rows> {
     let plan = scope.analyzer().query(query)?;
     let through_file = scope.settings.is_true("hivelite.text.exact") && result_file::is_written(&plan.logical);
     let batches = scope.engine.run(plan.logical)?;
-    let batches = batches.map(move |batch| if through_file { result_file::read_back(batch?) } else { batch });
     lease.planned();
-    let release = std::iter::once(lease).filter_map(|_lease| None);
-    let mut rows = Rows::new(plan.columns, batches.chain(release));
+    let batches = Running(Some((batches, lease)));
+    let batches = batches.map(move |batch| if through_file { result_file::read_back(batch?) } else { batch });
+    let mut rows = Rows::new(plan.columns, batches);
     rows.hive_header = Some(plan.hive_header);
     Ok(rows)
+}
+
+/// A query's rows, which are computed after its statement has returned. It lets go of the warehouse when they end.
+struct Running(Option<(Batches, Lease)>);
+
+impl Iterator for Running {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut running = self.0.take()?;
+        let next = guarded(|| {
+            let batch = running.0.next().transpose()?;
+            self.0 = batch.is_some().then_some(running);
+            Ok(batch)
+        });
+        next.transpose()
+    }
+}
+
+impl Drop for Running {
+    /// Operators nest as deeply as the query does.
+    fn drop(&mut self) {
+        if let Some(running) = self.0.take() {
+            _ = guarded(|| {
+                drop(running);
+                Ok(())
+            });
+        }
+    }
 }
 
 /// All the rows of `query`, with each value cast to a string.

@@ -17,8 +17,9 @@ pub fn create(scope: &Scope, create: &CreateView, transaction: &mut Transaction)
         (Some(old), _) => return Err(definition::already_exists(old, name)),
         (None, _) => {}
     }
-    view.kind = Kind::View(View { sql: create.sql.clone(), database: scope.context.database.clone() });
     view.columns = scope.analyzer().view_query(&view, &create.query)?.columns;
+    let selected = view.columns.iter().map(|column| column.name.clone()).collect();
+    view.kind = Kind::View(View { sql: create.sql.clone(), database: scope.context.database.clone(), selected });
     if !create.columns.is_empty() && create.columns.len() != view.columns.len() {
         let (named, given) = (create.columns.len(), view.columns.len());
         return Err(

@@ -98,6 +98,17 @@ fn a_partition_that_a_filter_rules_out_is_never_opened() {
 }
 
 #[test]
+fn many_partitions_need_few_open_files() {
+    let sandbox = Sandbox::new();
+    let sql = "create table t (n int) partitioned by (p int);
+               insert into t select pos, pos % 300 from (select posexplode(split(space(899), ' ')) as (pos, x)) e;
+               update t set n = n + 1; select count(distinct p), count(if((n - 1) % 300 = p, 1, null)) from t; drop table t";
+    let limited = ["-c", r#"ulimit -n 64; exec "$@""#, "sh", PROGRAM, "-S", "--threads=2", "--warehouse=w", "-e", sql];
+    assert_eq!(sandbox.command("sh").args(limited).output().unwrap().stdout, b"300\t900\n");
+    assert!(!sandbox.path("w/t").exists());
+}
+
+#[test]
 fn a_warehouse_of_format_version_1_opens() {
     let sandbox = Sandbox::new();
     let copy = sandbox.command("cp").args(["-R", &format!("{ROOT}/tests/data/warehouse_v1"), "w"]).status();

@@ -87,3 +87,11 @@ drop view flat;
 select count(*) from flat;
 --> 2
 --# 1 rows
+-- A view's `*` goes on meaning the columns that it meant.
+create table base as select 1 as a, 2 as b;
+create view star (x, y) as select * from base;
+drop table base;
+create table base as select 0 as added, 20 as b, 10 as a;
+select x, y from star;
+--> 10	20
+--# 1 rows

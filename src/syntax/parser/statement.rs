@@ -43,6 +43,8 @@ const UNSUPPORTED: [&str; 22] = [
     "drop materialized view",
 ];
 
+type Production<P> = fn(&mut P) -> Result<Write>;
+
 impl Parser<'_> {
     pub fn statement(&mut self) -> Result<Statement> {
         if self.eat("explain") {
@@ -88,7 +90,7 @@ impl Parser<'_> {
         if self.eat("describe") || self.eat("desc") {
             return Ok(Statement::Describe(self.describe()?));
         }
-        let productions: [(_, fn(&mut Self) -> Result<Write>); 7] = [
+        let productions: [(_, Production<Self>); 7] = [
             ("create", Self::create),
             ("alter", Self::alter),
             ("drop", Self::drop_statement),
