@@ -75,6 +75,14 @@ pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.' | b'_', ..]))
 }
 
+/// Whether this is one of the folders whose files only Hive's transaction log can make rows of.
+pub(super) fn is_transactional(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let number =
+        ["base_", "delta_", "delete_delta_"].iter().find_map(|kind| name.strip_prefix(kind)?.split('_').next());
+    number.is_some_and(|number| number.len() == 7 && number.bytes().all(|digit| digit.is_ascii_digit()))
+}
+
 /// The data files in and below `folder`, by name. A folder that is not there has none, and a file stands for itself.
 pub fn list(folder: &Path) -> impl Iterator<Item = Result<Listed>> + use<> {
     // Each path comes with whether the files in it, or it itself, may be replaced.

@@ -8,7 +8,7 @@ use datafusion::common::ScalarValue;
 
 use super::folder::{self, Listed, Origin};
 use super::{Catalog, DEFAULT_PARTITION, Layout, Partition, Table, swap};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::execution::scan::{Files, PartitionSnapshot, TableSnapshot};
 use crate::formats::{self, DataFile, Format, Storage};
 use crate::settings::Settings;
@@ -83,6 +83,11 @@ pub fn typed_values(columns: &[Field], partitions: &[&Partition]) -> Result<Vec<
 }
 
 fn open(Listed { path, origin, size }: &Listed, digest: u32) -> Result<DataFile> {
+    if path.parent().is_some_and(folder::is_transactional) {
+        let error =
+            Error::data(format!("{} belongs to a transactional table of Hive's, which cannot be read", path.display()));
+        return Err(error.with_help("in Hive, copy the rows into an external table first"));
+    }
     let mark = || folder::export_mark(&path.file_name().unwrap_or_default().to_string_lossy(), *size, digest);
     let origin = match origin {
         Origin::Written => formats::Origin::Written,

@@ -98,6 +98,15 @@ fn a_partition_that_a_filter_rules_out_is_never_opened() {
 }
 
 #[test]
+fn subfolders_are_read_unless_they_are_hives_transactions() {
+    let (sandbox, sql) = (Sandbox::new(), "create external table t (n int) location 'data'; select * from t");
+    sandbox.write("data/a", "1\n").write("data/base_2024/b", "2\n").write("data/_hidden/c", "3\n");
+    assert_eq!(sandbox.run(&["-S", "-e", sql]).success(), "1\n2\n");
+    sandbox.write("data/delta_0000001_0000001_0000/000000_0", "4\n");
+    assert!(sandbox.run(&["-S", "-e", sql]).failure().contains("transactional table"));
+}
+
+#[test]
 fn many_partitions_need_few_open_files() {
     let sandbox = Sandbox::new();
     let sql = "create table t (n int) partitioned by (p int);
