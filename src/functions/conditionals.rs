@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, NullArray};
+use arrow::array::{Array, AsArray, NullArray};
 use arrow::compute::kernels::zip::zip;
 use arrow::compute::{is_not_null, is_null, nullif};
 use datafusion::logical_expr::{Case, ColumnarValue, Expr, Operator};
-use datafusion::physical_expr_common::datum::apply_cmp;
 use itertools::Itertools;
 
-use super::operators::{condition, matching_type, ordered_type};
+use super::operators::{compare_columns, condition, matching_type, ordered_type};
 use super::{Call, Dialect, Function, Scalar, Typed};
 use crate::error::{Error, Result};
 use crate::types::{self, Type, common_type};
@@ -103,10 +102,6 @@ fn coalesce(call: &Call) -> Result<Scalar> {
     }))
 }
 
-fn compared(a: &ArrayRef, operator: Operator, b: &ArrayRef) -> Result<ArrayRef> {
-    Ok(apply_cmp(operator, &a.clone().into(), &b.clone().into())?.into_array(a.len())?)
-}
-
 fn extreme(call: &Call, beats: Operator) -> Result<Scalar> {
     let (count, compared_as) = (call.arity(2..)?, ordered_type(call.args)?);
     let same_type = call.args.iter().map(|arg| &arg.ty).all_equal_value().ok().filter(|ty| ty.is_string());
@@ -114,7 +109,7 @@ fn extreme(call: &Call, beats: Operator) -> Result<Scalar> {
     Ok(Scalar::kernel(vec![ty.clone(); count], ty, move |args, rows| {
         args[1..].iter().try_fold(args[0].to_array(rows)?, |best, next| {
             let next = next.to_array(rows)?;
-            let wins = compared(&next, beats, &best)?;
+            let wins = compare_columns(&next, beats, &best)?;
             Ok(nullif(&zip(wins.as_boolean(), &next, &best)?, &is_null(&wins)?)?)
         })
     }))
@@ -128,7 +123,7 @@ fn null_if_equal(call: &Call) -> Result<Scalar> {
     }
     Ok(Scalar::kernel(vec![ty.clone(), compared_as.clone()], ty.clone(), move |args, rows| {
         let (a, b) = (args[0].to_array(rows)?, args[1].to_array(rows)?);
-        let equal = compared(&types::cast(&a, &ty, &compared_as)?, Operator::Eq, &b)?;
+        let equal = compare_columns(&types::cast(&a, &ty, &compared_as)?, Operator::Eq, &b)?;
         Ok(nullif(&a, equal.as_boolean())?)
     }))
 }

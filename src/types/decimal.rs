@@ -1,5 +1,7 @@
 //! Decimal numbers as scaled `i128`s: rounding, range checks, and conversion to and from binary fractions.
 
+use std::io::Write;
+
 use arrow::datatypes::i256;
 
 use super::{Type, parse};
@@ -72,7 +74,8 @@ pub fn to_double(value: i128, scale: u8) -> f64 {
     if value.unsigned_abs() < 1 << 53 && scale <= 18 {
         return value as i64 as f64 / pow10(scale) as i64 as f64;
     }
-    format!("{value}e-{scale}").parse().unwrap_or(f64::NAN)
+    let mut text = [b' '; 48];
+    write!(&mut text[..], "{value}e-{scale}").ok().and_then(|()| parse::double(&text)).unwrap_or(f64::NAN)
 }
 
 /// The decimal that a float or a double prints as, which is what Hive converts: `0.1` is exactly a tenth.

@@ -50,6 +50,13 @@ select id, y > 0 and i > 1 / 0, y > 0 or i > 1 / 0, not y > 0, y < 0 or y > 0 or
 --> 4	false	NULL	true	true
 --> 5	NULL	NULL	NULL	NULL
 --# 5 rows
+select id, s <=> 100, s <=> y, s <=> dt, s <=> if(id = 3, null, i), concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(concat(s, ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), ''), '') <=> if(id = 4, null, 100) from t;
+--> 1	false	false	NULL	false	false
+--> 2	true	false	NULL	false	true
+--> 3	NULL	NULL	NULL	false	NULL
+--> 4	NULL	NULL	true	NULL	false
+--> 5	false	true	true	true	false
+--# 5 rows
 select 1 and true;
 --# fails
 select id, i = 'abc', i != 'abc', d = 'abc', i = '25.0', y = '300', m = '2.5', i = 25.5d from t;

@@ -46,6 +46,13 @@ select id, hash(y, i, l), hash(f), hash(d), hash(m), hash(q), hash(s), hash(c), 
 --> 4	-5949	-1071644672	1588095590	776	93	131640801	2530	18321	395733600	-428061624
 --> 5	0	0	0	0	0	0	0	0	0	149110
 --# 5 rows
+select id, asin(f), acos(d), pow(1, d), round(l * 1D, -15), round(d * 1000, -1), bround(y + 0.5D) from t;
+--> 1	0.10016742265918284	NaN	1.0	9.0E15	2680.0	128.0
+--> 2	NaN	1.5707963267948966	1.0	-9.223E18	0.0	-128.0
+--> 3	NaN	NaN	NaN	0.0	NaN	0.0
+--> 4	NaN	NaN	1.0	0.0	1.5E23	-6.0
+--> 5	NULL	NULL	NULL	NULL	NULL	NULL
+--# 5 rows
 select id, rand(42) from t;
 --> 1	0.7275636800328681
 --> 2	0.6832234717598454

@@ -12,18 +12,15 @@ pub(super) fn functions() -> Vec<Function> {
     let total = |signature, help, function: fn(f64) -> f64| {
         numeric(signature, help, move || value(move |x: f64| ordinary(function(x))))
     };
-    let inverse = |signature, help, function: fn(f64) -> f64| {
-        numeric(signature, help, move || value(move |x: f64| (x.abs() <= 1.0 || x.is_nan()).then(|| function(x))))
-    };
+    let inverse = |signature, help, function| Function::scalar(signature, help, move |call| angle(call, function));
     let logarithm = |signature, help, function: fn(f64) -> f64| {
         numeric(signature, help, move || value(move |x: f64| (x > 0.0 || x.is_nan()).then(|| function(x))))
     };
     vec![
         Function::scalar("abs(x)", "The size of x, without its sign.", absolute).example("abs(-1.5)", "1.5"),
-        inverse("acos(x)", "The angle in radians whose cosine is x, or NULL if there is none.", f64::acos)
-            .example("acos(1)", "0.0"),
-        inverse("asin(x)", "The angle in radians whose sine is x, or NULL if there is none.", f64::asin)
-            .example("asin(0), asin(2)", "0.0\tNULL"),
+        inverse("acos(x)", "The angle in radians whose cosine is x.", f64::acos).example("acos(1)", "0.0"),
+        inverse("asin(x)", "The angle in radians whose sine is x.", f64::asin)
+            .example("asin(0), asin(2), asin(2D)", "0.0\tNULL\tNaN"),
         total("atan(x)", "The angle in radians whose tangent is x.", f64::atan).example("atan(0)", "0.0"),
         numeric("atan2(y, x)", "The angle in radians of the point (x, y).", || value(f64::atan2))
             .only_in(Dialect::Spark)
@@ -87,6 +84,12 @@ fn check_numbers(call: &Call) -> Result<()> {
 #[inline]
 fn ordinary(x: f64) -> f64 {
     if x.is_nan() { f64::NAN } else { x }
+}
+
+/// Where there is no such angle, Hive 2 gives NaN and later versions NULL. Here the types that have a NaN give it.
+fn angle(call: &Call, function: fn(f64) -> f64) -> Result<Scalar> {
+    let has_nan = matches!(number_type(call, 0)?, Type::Float | Type::Double);
+    Ok(value(move |x: f64| (has_nan || x.abs() <= 1.0).then(|| ordinary(function(x)))))
 }
 
 /// In Java, unlike C, 1 to a power that is not finite is NaN.

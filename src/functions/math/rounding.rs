@@ -100,15 +100,17 @@ fn drop_digits(x: i128, count: u32, half: Half) -> i128 {
 
 #[inline]
 fn round_double(x: f64, digits: i32, half: Half) -> f64 {
-    if let Ok(digits @ 0..=18) = u8::try_from(digits) {
-        let unit = pow10(digits) as i64 as f64;
-        let scaled = x * unit;
-        // Away from a half, the error of that product cannot change which way it rounds.
-        if scaled.abs() < 1e12 && (scaled.fract().abs() - 0.5).abs() > 1e-3 {
-            return scaled.round() / unit + 0.0;
-        }
+    let unit = pow10(digits.unsigned_abs().min(18) as u8) as i64 as f64;
+    let scale_back = |scaled: f64| if digits < 0 { scaled * unit } else { scaled / unit };
+    let below = (if digits < 0 { x.abs() / unit } else { x.abs() * unit }).floor();
+    if digits.unsigned_abs() > 18 || below >= 1e14 {
+        return round_as_printed(x, digits, half).unwrap_or(x);
     }
-    round_as_printed(x, digits, half).unwrap_or(x)
+    // The half-way point has at most 15 digits, so x prints as it exactly when it is the double nearest to it.
+    let half_way = scale_back(below + 0.5);
+    let up = x.abs() > half_way || x.abs() == half_way && (half == Half::Up || below % 2.0 == 1.0);
+    let rounded = scale_back(below + f64::from(u8::from(up)));
+    if x < 0.0 { 0.0 - rounded } else { rounded }
 }
 
 /// `None` if there is nothing to round.
@@ -118,4 +120,23 @@ fn round_as_printed(x: f64, digits: i32, half: Half) -> Option<f64> {
     let digits = i64::from(digits.max(-f64::MAX_10_EXP - 2));
     let rounded = (digits < printed.fractional_digit_count()).then(|| printed.with_scale_round(digits, mode))?;
     rounded.to_scientific_notation().parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn doubles_round_as_their_text_does(number in -99_999_i64..99_999, exponent in -9..9, digits in -6..9) {
+            let written: f64 = format!("{number}5e{exponent}").parse().unwrap();
+            for x in [written.next_down(), written, written.next_up()] {
+                for (digits, half) in [(digits, Half::Up), (-exponent - 1, Half::Up), (-exponent - 1, Half::ToEven)] {
+                    prop_assert_eq!(round_double(x, digits, half), round_as_printed(x, digits, half).unwrap_or(x));
+                }
+            }
+        }
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::AsArray;
-use arrow::compute::and_kleene;
+use arrow::array::{ArrayRef, AsArray};
+use arrow::compute::kernels::zip::zip;
+use arrow::compute::{and, and_kleene, is_null, or};
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{ColumnarValue, Expr, Operator, binary_expr, cast, lit, when};
@@ -11,8 +12,8 @@ use datafusion::physical_expr_common::datum::apply_cmp;
 use itertools::Itertools;
 
 use crate::error::{Error, Result};
-use crate::functions::{Call, Function, Scalar, Typed};
-use crate::types::{Type, common_type, comparison_type, decimal, parse};
+use crate::functions::{Call, Function, KernelFunction, Scalar, Typed};
+use crate::types::{self, Type, common_type, comparison_type, decimal, parse};
 
 pub(super) fn functions() -> Vec<Function> {
     let binary = |symbol, help, operator| {
@@ -60,6 +61,11 @@ fn meet<'a>(values: impl IntoIterator<Item = &'a Typed>, rule: fn(&Type, &Type) 
     })
 }
 
+/// The same comparison inside a kernel, of two columns of one type.
+pub fn compare_columns(a: &ArrayRef, operator: Operator, b: &ArrayRef) -> Result<ArrayRef> {
+    Ok(apply_cmp(operator, &a.clone().into(), &b.clone().into())?.into_array(a.len())?)
+}
+
 fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
     if operator == Operator::Eq && (never_equal(a, b) || never_equal(b, a)) {
         return Ok(Typed::literal(false, Type::Boolean));
@@ -85,8 +91,19 @@ fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
 }
 
 /// Text that does not parse is not a NULL that matches NULL: beside a value it gives NULL, as with `=`.
-/// Both halves of the result are equalities, so a join still finds its keys.
 fn null_safe_equal_after_parsing(a: Typed, b: Typed, ty: &Type) -> Result<Typed> {
+    if !a.may_repeat() || !b.may_repeat() {
+        let (sides, ty) = ([a.ty.clone(), b.ty.clone()], ty.clone());
+        let kernel = move |args: &[ColumnarValue], rows| -> Result<ArrayRef> {
+            let (a, b) = (args[0].to_array(rows)?, args[1].to_array(rows)?);
+            let equal =
+                compare_columns(&types::cast(&a, &sides[0], &ty)?, Operator::Eq, &types::cast(&b, &sides[1], &ty)?)?;
+            let (a_is_null, b_is_null) = (is_null(&a)?, is_null(&b)?);
+            Ok(zip(&or(&a_is_null, &b_is_null)?, &and(&a_is_null, &b_is_null)?, &equal)?)
+        };
+        return Ok(KernelFunction::apply("<=>", vec![a, b], Type::Boolean, Arc::new(kernel), false));
+    }
+    // The same as two equalities, in which a join finds its keys.
     let split = |side: Typed| -> Result<(Typed, Typed)> {
         let is_null = Typed::folded(side.expr.clone().is_null(), Type::Boolean);
         let stand_in = lit(ScalarValue::new_default(&ty.arrow())?);

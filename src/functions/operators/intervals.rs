@@ -92,7 +92,7 @@ fn shift(a: &Type, b: &Type, sign: i32) -> Option<Scalar> {
             let sum = value(move |a: i128, b: i128| checked_interval(a + b * i128::from(sign)));
             sum.taking(0, a.clone()).returning(a.clone())
         }
-        (Type::Date, Type::TinyInt | Type::SmallInt | Type::Int) => {
+        (Type::Date, Type::Void | Type::TinyInt | Type::SmallInt | Type::Int) => {
             return Some(value(move |date: Date, days: i32| {
                 let moved = calendar::midnight(date.0) + calendar::midnight(days) * i128::from(sign);
                 Some(Date(calendar::split_days(calendar::checked_timestamp(moved)?).0))
