@@ -67,6 +67,14 @@ pub fn rescale(value: i128, from: u8, precision: u8, scale: u8) -> Option<i128> 
     fit(value, precision)
 }
 
+/// The same number and its scale, without the zeros that end its fraction.
+pub fn trim(mut value: i128, mut scale: u8) -> (i128, u8) {
+    while scale > 0 && value % 10 == 0 {
+        (value, scale) = (value / 10, scale - 1);
+    }
+    (value, scale)
+}
+
 /// The nearest double.
 #[inline]
 pub fn to_double(value: i128, scale: u8) -> f64 {

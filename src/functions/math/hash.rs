@@ -9,7 +9,7 @@ use arrow::datatypes::{
 
 use crate::error::Result;
 use crate::functions::{Call, Function, Scalar};
-use crate::types::{Type, Zone, calendar};
+use crate::types::{Type, Zone, calendar, decimal};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -102,10 +102,8 @@ fn of_long(n: i64) -> i32 {
 }
 
 /// That of a `BigDecimal` with no zeros at the end of its fraction.
-fn of_decimal(mut digits: i128, mut scale: u8) -> i32 {
-    while scale > 0 && digits % 10 == 0 {
-        (digits, scale) = (digits / 10, scale - 1);
-    }
+fn of_decimal(digits: i128, scale: u8) -> i32 {
+    let (digits, scale) = decimal::trim(digits, scale);
     let magnitude =
         [96, 64, 32, 0].into_iter().fold(0, |hash, shift| combine(hash, (digits.unsigned_abs() >> shift) as i32));
     combine(magnitude.wrapping_mul(digits.signum() as i32), scale.into())

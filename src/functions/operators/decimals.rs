@@ -1,6 +1,7 @@
 //! Arithmetic on decimals: Hive's precision and scale for each result, rounding half up, and NULL on overflow.
 
 use arrow::datatypes::i256;
+use datafusion::common::ScalarValue;
 
 use super::Operation;
 use crate::error::Result;
@@ -20,14 +21,16 @@ struct Shape {
 }
 
 impl Shape {
-    /// A constant integer has just the digits that it needs, so `price * 100` grows by three and not by ten.
+    /// A constant has just the digits that it needs, so `price * 100` grows by three and not by ten.
     fn of(call: &Call, index: usize) -> Result<Shape> {
-        let ty = call.ty(index)?;
-        if let Some(constant) = call.constant_integer(index).filter(|_| ty.is_integer()) {
-            return Ok(Shape { whole: constant.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, scale: 0 });
-        }
-        let (precision, scale) = decimal::digits(ty).ok_or_else(|| call.mismatch())?;
-        Ok(Shape { whole: precision - scale, scale })
+        let (precision, scale) = decimal::digits(call.ty(index)?).ok_or_else(|| call.mismatch())?;
+        let Some(ScalarValue::Decimal128(Some(value), ..)) = call.constant(index, &Type::Decimal(precision, scale))
+        else {
+            return Ok(Shape { whole: precision - scale, scale });
+        };
+        let (value, scale) = decimal::trim(value, scale);
+        let digits = value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1;
+        Ok(Shape { whole: digits.saturating_sub(scale), scale })
     }
 
     fn precision(self) -> u8 {
