@@ -53,7 +53,7 @@ pub fn define_macro(name: &Name, params: &[(Name, Type)], body: &ast::Expr, env:
     if let Some(((unused, _), _)) = params.iter().zip(&defined.params).find(|(_, param)| param.uses == 0) {
         return Err(Error::semantic(format!("the macro does not use its parameter `{}`", unused.text)).at(unused.span));
     }
-    let returns = defined.expand(&defined.params.iter().map(Param::column).collect_vec(), env.context)?.ty;
+    let returns = defined.bind(body, &defined.params.iter().map(Param::column).collect_vec(), env.context)?.ty;
     let signature =
         format!("{}({})", name.text, params.iter().map(|(name, ty)| format!("{} {ty}", name.text)).join(", "));
     let function = Function::scalar(signature, format!("A macro that returns {returns}."), move |call| {
@@ -99,7 +99,7 @@ impl Macro {
         let cast = |(arg, param): (&Typed, &Param)| arg.clone().cast(&param.ty).map_err(|_| call.mismatch());
         let args: Vec<_> = call.args.iter().zip(&self.params).map(cast).try_collect()?;
         if args.iter().zip(&self.params).all(|(arg, param)| param.uses == 1 || arg.may_repeat()) {
-            return self.expand(&args, call.context);
+            return self.bind(&self.body, &args, call.context);
         }
         // `rand()` must be drawn once however often the body reads it, so the arguments are computed first.
         let (mut params, mut values, mut inside) = (Vec::new(), Vec::new(), Vec::new());
@@ -108,11 +108,8 @@ impl Macro {
             params.push(param.column());
             values.push(arg);
         }
-        Lambda { params, body: self.expand(&inside, call.context)?, captured: Vec::new() }.called_on(call.name, values)
-    }
-
-    fn expand(&self, args: &[Typed], context: &Context) -> Result<Typed> {
-        self.bind(&self.body, args, context)
+        Lambda { params, body: self.bind(&self.body, &inside, call.context)?, captured: Vec::new() }
+            .called_on(call.name, values)
     }
 
     #[recursive::recursive]

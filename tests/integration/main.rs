@@ -14,4 +14,5 @@ mod scripts;
 mod sql;
 mod support;
 mod test_runner;
+mod user_functions;
 mod warehouse;

@@ -11,20 +11,22 @@ use crate::error::{Error, Result};
 
 /// As in Hive, no shell reads the text. Only a pipeline, which Spark runs and Hive cannot, goes to one.
 pub fn command(text: &str, folder: &Path) -> Result<Command> {
-    let words = match words(text) {
-        words if words.iter().any(|(word, is_quoted)| !is_quoted && ["|", "&&", "||"].contains(&word.as_str())) => {
-            ["bash", "-o", "pipefail", "-c", text].map(String::from).into()
-        }
-        words => words.into_iter().map(|(word, _)| word).collect::<Vec<_>>(),
+    let is_on_path = |program: &str| {
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|path| path.join(program).is_file())
+    };
+    // In `cut -d | -f 2` the bar is only an argument.
+    let starts_another = |[(word, is_quoted), (next, _)]: &[(String, bool); 2]| {
+        !is_quoted && ["|", "&&", "||"].contains(&word.as_str()) && (is_on_path(next) || folder.join(next).is_file())
+    };
+    let words = words(text);
+    let words: Vec<_> = match words.array_windows().any(starts_another) {
+        true => vec!["bash", "-o", "pipefail", "-c", text],
+        false => words.iter().map(|(word, _)| word.as_str()).collect(),
     };
     let (program, args) = words.split_first().ok_or_else(|| Error::semantic("the command after USING is empty"))?;
-    let is_on_path =
-        || env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|path| path.join(program).is_file());
     let file = folder.join(program);
-    let mut command = match file.is_file() && (program.contains('/') || !is_on_path()) {
-        true => running(&file),
-        false => Command::new(program),
-    };
+    let is_added = file.is_file() && (program.contains('/') || !is_on_path(program));
+    let mut command = if is_added { running(&file) } else { Command::new(program) };
     // Python follows the link to a script, and would then miss the other added files.
     let imports =
         env::var_os("PYTHONPATH").map(|paths| env::split_paths(&paths).collect::<Vec<_>>()).unwrap_or_default();
@@ -80,6 +82,7 @@ mod tests {
             ["awk", "-F|", r#"{print $1, "x"}"#, "", r"\d", "|"]
         );
         assert_eq!(argv("sort | uniq"), ["bash", "-o", "pipefail", "-c", "sort | uniq"]);
+        assert_eq!(argv("cut -d | -f 2"), ["cut", "-d", "|", "-f", "2"]);
         assert!(command(" ", Path::new("/")).is_err());
     }
 }

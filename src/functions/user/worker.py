@@ -398,7 +398,7 @@ def main() -> None:
             answer(request, reply, calls)
             if len(reply) >= 1 << 31:
                 raise Refusal("the results of one batch of rows may hold at most 2 GB")
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 - even sys.exit() only fails the statement
             reply = Reply([1])
             reply.text(explain(error), "replace")
         for stream in (sys.__stdout__, sys.__stderr__):

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::error::{Error, Result};
-use crate::syntax::ast::{CreateFunction, Name, Returns, Statement, TableName, Temporary, Write};
+use crate::syntax::ast::{CreateFunction, Name, Returns, Statement, Temporary, Write};
 use crate::types::{Field, Type};
 
 /// With whether each is temporary, and whether it replaces.
@@ -41,7 +41,7 @@ impl Parser<'_> {
     }
 
     fn create_function(&mut self, or_replace: bool) -> Result<CreateFunction> {
-        let (if_not_exists, name): (_, TableName) = (self.eat("if not exists"), self.table_name()?);
+        let (if_not_exists, name) = (self.eat("if not exists"), self.table_name()?);
         self.expect("as")?;
         let class = self.string()?.trim().to_owned();
         let returns = self.after("returns", |p| {

@@ -77,7 +77,7 @@ impl Parser<'_> {
             return self.name().map(Some);
         }
         // Reserved words are tried too, so that they are suggested when one is misspelt.
-        let starts_clause = ["from", "where", "join", "group", "having", "union", "on", "lateral"]
+        let starts_clause = ["from", "where", "join", "group", "having", "union", "on", "lateral", "map", "reduce"]
             .into_iter()
             .chain(CLAUSE_STARTS)
             .any(|phrase| self.at(phrase));

@@ -30,7 +30,8 @@ final class Aggregate extends Bound {
     Aggregate(Class<?> code, Arguments args) throws Exception {
         super(args);
         boolean isPlain = UDAF.class.isAssignableFrom(code);
-        resolver = isPlain ? new GenericUDAFBridge(instantiate(code, UDAF.class)) : instantiate(code, GenericUDAFResolver.class);
+        resolver =
+                isPlain ? new GenericUDAFBridge(instantiate(code, UDAF.class)) : instantiate(code, GenericUDAFResolver.class);
         start(Mode.PARTIAL1, args.inspectors);
         TypeInfo wrapped = TypeInfoUtils.getTypeInfoFromObjectInspector(wrap(outputs.get(Mode.PARTIAL1)));
         envelope = (StructObjectInspector) LazyBinaryUtils.getLazyBinaryObjectInspectorFromTypeInfo(wrapped);
@@ -41,7 +42,8 @@ final class Aggregate extends Bound {
 
     private void start(Mode mode, ObjectInspector... inputs) throws HiveException {
         GenericUDAFEvaluator evaluator = resolver instanceof GenericUDAFResolver2
-                ? ((GenericUDAFResolver2) resolver).getEvaluator(new SimpleGenericUDAFParameterInfo(args.inspectors, false, false, false))
+                ? ((GenericUDAFResolver2) resolver).getEvaluator(
+                        new SimpleGenericUDAFParameterInfo(args.inspectors, false, false, false))
                 : resolver.getEvaluator(args.types);
         outputs.put(mode, evaluator.init(mode, inputs));
         evaluators.put(mode, evaluator);
@@ -71,7 +73,9 @@ final class Aggregate extends Bound {
     }
 
     private Reply.Column merge(Mode mode, Object[] states, int[] groups, AggregationBuffer[] buffers) throws Exception {
-        if (!evaluators.containsKey(mode)) start(mode, envelope.getAllStructFieldRefs().get(0).getFieldObjectInspector());
+        if (!evaluators.containsKey(mode)) {
+            start(mode, envelope.getAllStructFieldRefs().get(0).getFieldObjectInspector());
+        }
         GenericUDAFEvaluator evaluator = begin(mode, buffers);
         for (int row = 0; row < groups.length; row++) {
             Object state = unpack((BytesWritable) states[row]);
@@ -88,8 +92,11 @@ final class Aggregate extends Bound {
 
     private Reply.Column finish(Mode mode, AggregationBuffer[] buffers) throws Exception {
         boolean isFinal = mode == Mode.FINAL;
-        Reply.Column column = new Reply.Column(isFinal ? returns : PrimitiveObjectInspectorFactory.writableBinaryObjectInspector);
-        for (AggregationBuffer buffer : buffers) column.add(isFinal ? evaluators.get(mode).evaluate(buffer) : pack(mode, buffer));
+        Reply.Column column =
+                new Reply.Column(isFinal ? returns : PrimitiveObjectInspectorFactory.writableBinaryObjectInspector);
+        for (AggregationBuffer buffer : buffers) {
+            column.add(isFinal ? evaluators.get(mode).evaluate(buffer) : pack(mode, buffer));
+        }
         return column;
     }
 
@@ -109,6 +116,7 @@ final class Aggregate extends Bound {
     }
 
     private static StructObjectInspector wrap(ObjectInspector state) {
-        return ObjectInspectorFactory.getStandardStructObjectInspector(Collections.singletonList("state"), Collections.singletonList(state));
+        return ObjectInspectorFactory.getStandardStructObjectInspector(
+                Collections.singletonList("state"), Collections.singletonList(state));
     }
 }

@@ -51,7 +51,8 @@ abstract class Bound {
                 if (!request.flag()) continue;
                 constants[index] = request.column(types[index], 1);
                 if (constants[index][0] != null || types[index] instanceof PrimitiveTypeInfo) {
-                    inspectors[index] = ObjectInspectorUtils.getConstantObjectInspector(inspectors[index], constants[index][0]);
+                    inspectors[index] =
+                            ObjectInspectorUtils.getConstantObjectInspector(inspectors[index], constants[index][0]);
                 }
             }
         }
@@ -74,7 +75,8 @@ abstract class Bound {
         Scalar(Class<?> code, Arguments args) throws Exception {
             super(args);
             boolean isPlain = UDF.class.isAssignableFrom(code);
-            function = isPlain ? new GenericUDFBridge(code.getSimpleName(), false, code.getName()) : instantiate(code, GenericUDF.class);
+            function =
+                    isPlain ? new GenericUDFBridge(code.getSimpleName(), false, code.getName()) : instantiate(code, GenericUDF.class);
             returns = function.initialize(args.inspectors);
             UDFType declared = code.getAnnotation(UDFType.class);
             if ((declared != null && declared.stateful()) || hasCounter(code)) {
@@ -86,9 +88,11 @@ abstract class Bound {
 
         /** Row numbers and ranks written for one reducer rarely declare that they have state. A counter shows it. */
         private static boolean hasCounter(Class<?> code) {
-            for (; !code.getName().matches("(org\\.apache\\.hadoop\\.hive\\.ql|java)\\..*"); code = code.getSuperclass()) {
+            for (; !code.getName().matches("(org\\.apache\\.hadoop\\.hive\\.ql|java)\\..*"); code =
+                    code.getSuperclass()) {
                 for (Field field : code.getDeclaredFields()) {
-                    boolean counts = Arrays.asList(int.class, long.class, Integer.class, Long.class).contains(field.getType());
+                    boolean counts =
+                            Arrays.asList(int.class, long.class, Integer.class, Long.class).contains(field.getType());
                     if (counts && !Modifier.isFinal(field.getModifiers())) return true;
                 }
             }
@@ -126,11 +130,14 @@ abstract class Bound {
             function = instantiate(code, GenericUDTF.class);
             List<String> names = new ArrayList<>();
             while (names.size() < args.types.length) names.add("_col" + names.size());
-            StructObjectInspector row = ObjectInspectorFactory.getStandardStructObjectInspector(names, Arrays.asList(args.inspectors));
+            StructObjectInspector row =
+                    ObjectInspectorFactory.getStandardStructObjectInspector(names, Arrays.asList(args.inspectors));
             returns = ObjectInspectorFactory.getStandardListObjectInspector(function.initialize(row));
             nature = STATEFUL;
             function.setCollector(output -> {
-                if (++forwarded > 1 << 24) throw new Worker.Refusal("one call may forward at most " + (1 << 24) + " rows");
+                if (++forwarded > 1 << 24) {
+                    throw new Worker.Refusal("one call may forward at most " + (1 << 24) + " rows");
+                }
                 results.addElement(output);
             });
         }

@@ -175,7 +175,8 @@ final class Reply {
             switch (type.getPrimitiveCategory()) {
                 case DECIMAL:
                     if (type.getPrimitiveJavaObject(value) == null) return null;
-                    BigDecimal decimal = getHiveDecimal(value, type).bigDecimalValue().setScale(type.scale(), RoundingMode.HALF_UP);
+                    BigDecimal decimal =
+                            getHiveDecimal(value, type).bigDecimalValue().setScale(type.scale(), RoundingMode.HALF_UP);
                     return decimal.precision() <= type.precision() ? decimal.unscaledValue() : null;
                 case TIMESTAMP:
                     LocalDateTime clock = LocalDateTime.parse(getString(value, type).replace(' ', 'T'));

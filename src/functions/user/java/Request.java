@@ -91,7 +91,8 @@ final class Request {
     private Supplier<Object> values(TypeInfo type, int rows) {
         if (type instanceof ListTypeInfo) {
             int[] lengths = counts(rows);
-            Supplier<Object> elements = each(((ListTypeInfo) type).getListElementTypeInfo(), Arrays.stream(lengths).sum());
+            Supplier<Object> elements =
+                    each(((ListTypeInfo) type).getListElementTypeInfo(), Arrays.stream(lengths).sum());
             return sized(lengths, length -> {
                 List<Object> list = new ArrayList<>(length);
                 while (list.size() < length) list.add(elements.get());
@@ -148,11 +149,13 @@ final class Request {
                     LocalDateTime clock = LocalDateTime.ofEpochSecond(parts[0].longValue(), 0, ZoneOffset.UTC);
                     return timestamp.apply(TIMESTAMP.format(clock.plusNanos(parts[1].longValue())));
                 };
-            case INTERVAL_YEAR_MONTH: return () -> new HiveIntervalYearMonthWritable(new HiveIntervalYearMonth(count()));
+            case INTERVAL_YEAR_MONTH:
+                return () -> new HiveIntervalYearMonthWritable(new HiveIntervalYearMonth(count()));
             case INTERVAL_DAY_TIME:
                 return () -> {
                     BigInteger[] parts = wide().divideAndRemainder(NANOS_PER_SECOND);
-                    return new HiveIntervalDayTimeWritable(new HiveIntervalDayTime(parts[0].longValue(), parts[1].intValue()));
+                    return new HiveIntervalDayTimeWritable(
+                            new HiveIntervalDayTime(parts[0].longValue(), parts[1].intValue()));
                 };
             default: return () -> null;
         }
@@ -162,7 +165,8 @@ final class Request {
     private static Function<String, Object> parser(TypeInfo type) {
         ObjectInspector target = TypeInfoUtils.getStandardWritableObjectInspectorFromTypeInfo(type);
         ObjectInspectorConverters.Converter converter =
-                ObjectInspectorConverters.getConverter(PrimitiveObjectInspectorFactory.javaStringObjectInspector, target);
+                ObjectInspectorConverters.getConverter(
+                        PrimitiveObjectInspectorFactory.javaStringObjectInspector, target);
         return text -> ObjectInspectorUtils.copyToStandardObject(converter.convert(text), target);
     }
 

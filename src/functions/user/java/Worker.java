@@ -2,9 +2,11 @@ package hivelite;
 
 import java.io.*;
 import java.util.*;
+import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.ql.exec.Description;
 import org.apache.hadoop.hive.ql.exec.UDAF;
 import org.apache.hadoop.hive.ql.exec.UDF;
+import org.apache.hadoop.hive.ql.session.SessionState;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDAFResolver;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDF;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDTF;
@@ -30,7 +32,8 @@ public final class Worker {
 
     public static void main(String[] arguments) throws IOException {
         DataInputStream requests = new DataInputStream(new BufferedInputStream(new FileInputStream(FileDescriptor.in)));
-        DataOutputStream replies = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.in)));
+        OutputStream channel = new FileOutputStream(FileDescriptor.in);
+        DataOutputStream replies = new DataOutputStream(new BufferedOutputStream(channel));
         System.setIn(new ByteArrayInputStream(new byte[0]));
         Worker worker = new Worker();
         try {
@@ -95,8 +98,20 @@ public final class Worker {
         int kind = request.oneByte();
         request.type();
         Bound.Arguments args = new Bound.Arguments(request);
-        if (kind != kindOf(code)) throw new Refusal(code.getName() + " has become another kind of function: create it again");
-        return kind == SCALAR ? new Bound.Scalar(code, args) : kind == TABLE ? new Bound.Table(code, args) : new Aggregate(code, args);
+        if (kind != kindOf(code)) throw new Refusal(code.getName() + " has changed its kind: create it again");
+        try {
+            return bind(kind, code, args);
+        } catch (NullPointerException missing) {
+            if (SessionState.get() != null) throw missing;
+            // A session takes a second to make, so only the functions that turn out to read one get it.
+            SessionState.setCurrentSessionState(new SessionState(new HiveConf()));
+            return bind(kind, code, args);
+        }
+    }
+
+    private static Bound bind(int kind, Class<?> code, Bound.Arguments args) throws Exception {
+        if (kind == AGGREGATE) return new Aggregate(code, args);
+        return kind == SCALAR ? new Bound.Scalar(code, args) : new Bound.Table(code, args);
     }
 
     /** The statement is over by now, so a failure can only be printed. */
@@ -131,8 +146,8 @@ public final class Worker {
         for (; error != null && !chain.contains(error); error = error.getCause()) chain.add(error);
         Throwable first = chain.get(chain.size() - 1);
         StringBuilder text = new StringBuilder(first.toString());
-        for (StackTraceElement frame : Arrays.asList(first.getStackTrace()).subList(0, Math.min(MOST_FRAMES, first.getStackTrace().length))) {
-            if (frame.getClassName().startsWith("hivelite.")) break;
+        for (StackTraceElement frame : Arrays.copyOf(first.getStackTrace(), MOST_FRAMES)) {
+            if (frame == null || frame.getClassName().startsWith("hivelite.")) break;
             text.append("\n  at ").append(frame);
         }
         return text.toString();
