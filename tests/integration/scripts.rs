@@ -19,8 +19,9 @@ fn a_script_means_the_same_however_it_comes_in() {
     let script = "-- it's a comment;\ncreate table t (a string);\nselect ';'\n  as a; select 2 b";
     let sandbox = Sandbox::new();
     sandbox.write("a.sql", script);
+    let seconds = regex::Regex::new(r"\d+\.\d{3}").unwrap();
     for run in [sandbox.run(&["-e", script]), sandbox.run(&["-f", "a.sql"]), sandbox.run_with_input(&[], script)] {
-        let remarks = regex::Regex::new(r"\d+\.\d{3}").unwrap().replace_all(&run.err, "N").into_owned();
+        let remarks = seconds.replace_all(&run.err, "N").into_owned();
         let fetched = "Time taken: N seconds, Fetched 1 row(s)\n";
         assert_eq!(remarks, format!("OK\nTime taken: N seconds\n{fetched}{fetched}"));
         assert_eq!(run.success(), "+---+\n| a |\n+---+\n| ; |\n+---+\n+---+\n| b |\n+---+\n| 2 |\n+---+\n");

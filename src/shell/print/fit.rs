@@ -73,6 +73,20 @@ pub fn cut(text: &str, room: usize) -> (Cow<'_, str>, usize) {
     ((start + ELLIPSIS).into(), used)
 }
 
+/// `line`, broken at spaces where it is wider than `limit`.
+pub fn wrapped(line: &str, limit: Option<usize>) -> String {
+    let (mut text, mut used) = (String::new(), 0);
+    for word in line.split_inclusive(' ') {
+        if used > 0 && limit.is_some_and(|limit| used + width(word.trim_end()) > limit) {
+            text.replace_range(text.trim_end().len().., "\n");
+            used = 0;
+        }
+        text += word;
+        used += width(word);
+    }
+    text
+}
+
 /// The lines that go under a table, if it does not show everything.
 pub fn what_is_cut(columns: &[Column], widths: &[usize], rows_shown: usize, rows: usize) -> String {
     const WIDER: &str = "To see all: !outputformat vertical";
@@ -102,6 +116,12 @@ mod tests {
         assert_eq!(widths(&columns, Some(80)), [19, 5, 46]);
         assert_eq!(widths(&columns, Some(40)), [19, 5]);
         assert_eq!(widths(&columns, None), [19, 5, 300]);
+    }
+
+    #[test]
+    fn notes_break_between_words() {
+        assert_eq!(wrapped("Note: 北京 is far", Some(10)), "Note: 北京\nis far");
+        assert_eq!(wrapped("Note: 北京 is far", None), "Note: 北京 is far");
     }
 
     #[test]

@@ -10,18 +10,20 @@ use crate::output::Rows;
 use crate::shell::runner::Flow;
 use crate::shell::terminal::{harmless, visible, width};
 
+const LINE_BREAKS: u64 = 1 << b'\n' | 1 << b'\r';
+
 #[derive(Clone, Copy)]
 pub struct Separated {
     separator: char,
-    /// A value that holds one of these goes in double quotes.
-    quoted_for: &'static [u8],
+    /// A value that holds one of these bytes, a bit for each, goes in double quotes.
+    quoted_for: u64,
 }
 
 impl Separated {
-    pub const HIVE: Self = Self { separator: '\t', quoted_for: b"" };
-    pub const CSV: Self = Self { separator: ',', quoted_for: b",\"\n\r" };
+    pub const HIVE: Self = Self { separator: '\t', quoted_for: 0 };
+    pub const CSV: Self = Self { separator: ',', quoted_for: 1 << b',' | 1 << b'"' | LINE_BREAKS };
     /// Quotes alone are left as they are, so that arrays and JSON read as they do in Beeline.
-    pub const TSV: Self = Self { separator: '\t', quoted_for: b"\t\n\r" };
+    pub const TSV: Self = Self { separator: '\t', quoted_for: 1 << b'\t' | LINE_BREAKS };
 
     pub fn print(
         self,
@@ -61,8 +63,8 @@ impl Separated {
     }
 
     fn quoted(self, cell: &str) -> Option<String> {
-        let holds = |special: &u8| memchr::memchr(*special, cell.as_bytes()).is_some();
-        self.quoted_for.iter().any(holds).then(|| format!("\"{}\"", cell.replace('"', "\"\"")))
+        let is_special = |byte: u8| byte < 64 && self.quoted_for & 1 << byte != 0;
+        (self.quoted_for != 0 && cell.bytes().any(is_special)).then(|| format!("\"{}\"", cell.replace('"', "\"\"")))
     }
 }
 

@@ -52,7 +52,7 @@ impl Printer {
                 remarks.extend(lines);
                 return Ok(());
             }
-            lines.iter().try_for_each(|line| writeln!(out, "{}", harmless(line)))
+            lines.iter().try_for_each(|line| writeln!(out, "{}", fit::wrapped(&harmless(line), self.limits.width)))
         };
         if position > 0 && !is_for_programs {
             writeln!(out)?;
