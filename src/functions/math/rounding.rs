@@ -130,7 +130,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn doubles_round_as_their_text_does(number in -99_999_i64..99_999, exponent in -9..9, digits in -6..9) {
+        fn doubles_round_as_their_text_does(number in -99_999_i64..99_999, exponent in -9_i32..9, digits in -6_i32..9) {
             let written: f64 = format!("{number}5e{exponent}").parse().unwrap();
             for x in [written.next_down(), written, written.next_up()] {
                 for (digits, half) in [(digits, Half::Up), (-exponent - 1, Half::Up), (-exponent - 1, Half::ToEven)] {
