@@ -137,17 +137,24 @@ fn to_count(call: &Call, per_second: i64) -> Result<Scalar> {
     dated(call, value(count))
 }
 
-/// The call without its pattern, if it has a date or a timestamp, which needs none.
-fn without_pattern<'a>(call: &Call<'a>) -> Result<Option<Call<'a>>> {
-    call.arity(1..=2)?;
-    Ok(matches!(call.ty(0)?, Type::Date | Type::Timestamp).then(|| Call { args: &call.args[..1], ..*call }))
+fn needs_no_pattern(call: &Call) -> Result<bool> {
+call.arity(1..=2)?;
+Ok(matches!(call.ty(0)?, Type::Date | Type::Timestamp))
+}
+
+/// Hive drops the milliseconds towards 1970, not downwards.
+fn unix_seconds(nanos: i128) -> i64 {
+let (seconds, fraction) = split_seconds(nanos);
+seconds + i64::from(seconds < 0 && fraction >= 1_000_000)
 }
 
 fn to_unix_timestamp(call: &Call) -> Result<Scalar> {
-    if let Some(call) = without_pattern(call)? {
-        return to_count(&call, 1)?.apply("to_unix_timestamp", &call).map(Scalar::Lowered);
-    }
-    let (mut pattern, zone) = (Compiled::new(call, 1, Pattern::new)?, call.context.time_zone);
+    let zone = call.context.time_zone;
+if needs_no_pattern(call)? {
+let seconds = value(move |Timestamp(nanos): Timestamp| unix_seconds(on_clock(nanos, zone, Zone::to_utc)));
+return Ok(seconds.ignoring_the_rest(call));
+}
+let mut pattern = Compiled::new(call, 1, Pattern::new)?;
     let rules = Rules::Lenient { this_year: chrono::Datelike::year(&call.context.now) };
     let is_usual = call.args.len() == 1 || call.constant_text(1).is_ok_and(|text| text == USUAL_PATTERN);
     value(move |text: &str, format: &str| {
@@ -157,7 +164,7 @@ fn to_unix_timestamp(call: &Call) -> Result<Scalar> {
         {
             return Ok(Some(zone.to_utc(split_seconds(nanos).0)));
         }
-        Ok(pattern.get(format)?.parse(text, rules, zone).map(|utc| (utc / NANOS_PER_SECOND) as i64))
+        Ok(pattern.get(format)?.parse(text, rules, zone).map(unix_seconds))
     })
     .optional(call, USUAL_PATTERN)
 }
@@ -166,7 +173,7 @@ fn to_timestamp(call: &Call) -> Result<Scalar> {
     if call.args.len() == 1 && call.ty(0)?.is_numeric() {
         return from_count(call, 0);
     }
-    if without_pattern(call)?.is_some() || call.args.len() == 1 {
+    if needs_no_pattern(call)? || call.args.len() == 1 {
         return call.args[0].clone().cast(&Type::Timestamp).map(Scalar::Lowered);
     }
     let (mut pattern, zone) = (Compiled::new(call, 1, Pattern::new)?, call.context.time_zone);
