@@ -17,10 +17,13 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::scalar(
             "parse_url(url, part[, key])",
-            "The 'PROTOCOL', 'AUTHORITY', 'USERINFO', 'HOST', 'FILE', 'PATH', 'QUERY' or 'REF', or one parameter of the 'QUERY'.",
+            "The 'PROTOCOL', 'AUTHORITY', 'USERINFO', 'HOST', 'FILE', 'PATH', 'QUERY' or 'REF', \
+             or one parameter of the 'QUERY'.",
             |call| {
                 Ok(match call.arity(2..=3)? {
-                    2 => write(|out: &mut String, url: &str, part: &str| Url::new(url)?.part(part).map(|found| out.push_str(found))),
+                    2 => write(|out: &mut String, url: &str, part: &str| {
+                        Url::new(url)?.part(part).map(|found| out.push_str(found))
+                    }),
                     _ => value(|url: &str, part: &str, key: &str| {
                         Url::new(url).filter(|_| part == "QUERY")?.parameter(key).map(|found| range_of(url, found))
                     }),
@@ -28,24 +31,27 @@ pub fn functions() -> Vec<Function> {
             },
         )
         .example("parse_url('https://example.org/a?k=1', 'QUERY', 'k')", "1"),
-        Function::scalar("url_decode(s)", "The text that a URL's parameter stands for.", |_| {
-            Ok(write(|out: &mut String, s: &str| {
-                let is_escape = |after: &str| after.get(..2).is_some_and(|code| code.bytes().all(|byte| byte.is_ascii_hexdigit()));
-                if !s.split('%').skip(1).all(is_escape) {
-                    return Err(Error::execution(format!("url_decode: in `{s}`, a % has no two hexadecimal digits after it")));
-                }
-                out.push_str(&percent_decode_str(&s.replace('+', " ")).decode_utf8_lossy()); Ok(())
-            }))
-        })
-        .only_in(Dialect::Spark).example("url_decode('a+%E7%9C%81')", "a 省"),
+        Function::scalar("url_decode(s)", "The text that a URL's parameter stands for.", |_| Ok(write(decode)))
+            .only_in(Dialect::Spark)
+            .example("url_decode('a+%E7%9C%81')", "a 省"),
         Function::scalar("url_encode(s)", "The text as a URL's parameter.", |_| {
             Ok(write(|out: &mut String, s: &str| {
                 let pieces = utf8_percent_encode(s, ESCAPED_IN_FORMS);
                 out.extend(pieces.flat_map(str::chars).map(|c| if c == ' ' { '+' } else { c }));
             }))
         })
-        .only_in(Dialect::Spark).example("url_encode('a 省')", "a+%E7%9C%81"),
+        .only_in(Dialect::Spark)
+        .example("url_encode('a 省')", "a+%E7%9C%81"),
     ]
+}
+
+fn decode(out: &mut String, s: &str) -> Result<()> {
+    let is_escape = |after: &str| after.get(..2).is_some_and(|code| code.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    if !s.split('%').skip(1).all(is_escape) {
+        return Err(Error::execution(format!("a % in `{s}` is not followed by two hexadecimal digits")));
+    }
+    out.push_str(&percent_decode_str(&s.replace('+', " ")).decode_utf8_lossy());
+    Ok(())
 }
 
 /// The columns of `parse_url_tuple`.

@@ -116,6 +116,13 @@ pub fn date(text: &[u8]) -> Option<i32> {
     Moment::parse(text).map(|moment| moment.days + (moment.seconds / SECONDS_PER_DAY) as i32)
 }
 
+/// The seconds of exactly `yyyy-MM-dd HH:mm:ss`.
+#[inline]
+pub fn whole_seconds(text: &[u8]) -> Option<i64> {
+    let Moment { days, seconds, .. } = Moment::fixed_width(text).filter(|_| text.len() > 10)?;
+    Some(i64::from(days) * SECONDS_PER_DAY + seconds)
+}
+
 /// The nanoseconds of `yyyy-m-d[ h:m:s[.fraction]]`.
 #[inline]
 pub fn timestamp(text: &[u8]) -> Option<i128> {
@@ -136,17 +143,10 @@ impl Moment {
         Self::fixed_width(text).or_else(|| Self::any_width(text))
     }
 
-    #[inline]
+    #[inline(always)]
     fn fixed_width(text: &[u8]) -> Option<Moment> {
-        let (&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], time) = text.split_first_chunk()? else { return None };
-        let days = days(two_digits(y1, y2)? * 100 + two_digits(y3, y4)?, two_digits(m1, m2)?, two_digits(d1, d2)?)?;
-        let seconds = match *time {
-            [] => 0,
-            [b' ', h1, h2, b':', m1, m2, b':', s1, s2] => {
-                two_digits(h1, h2)? * 3600 + two_digits(m1, m2)? * 60 + two_digits(s1, s2)?
-            }
-            _ => return None,
-        };
+        let [century, year, month, day, hour, minute, second] = digit_pairs(text)?.map(i64::from);
+        let (days, seconds) = (days(century * 100 + year, month, day)?, hour * 3600 + minute * 60 + second);
         Some(Moment { days, seconds, nanos: 0 })
     }
 
@@ -163,10 +163,26 @@ impl Moment {
     }
 }
 
-#[inline]
-fn two_digits(tens: u8, ones: u8) -> Option<i64> {
-    let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
-    (tens < 10 && ones < 10).then(|| i64::from(tens * 10 + ones))
+/// The seven pairs of digits in `yyyy-MM-dd HH:mm:ss`, or in `yyyy-MM-dd` and a time of zeros.
+#[inline(always)]
+pub fn digit_pairs(text: &[u8]) -> Option<[u8; 7]> {
+    let time = match text.len() {
+        10 => [0; 8],
+        19 if text[10] == b' ' => pairs_in(&text[11..], b"00:00:00")?,
+        _ => return None,
+    };
+    let (year, date) = (pairs_in(text, b"0000-00-")?, pairs_in(&text[2..], b"00-00-00")?);
+    Some([year[0], date[0], date[3], date[6], time[0], time[3], time[6]])
+}
+
+/// If eight bytes have `shape`, where a zero is any digit: at each place, the two-digit number that starts there.
+#[inline(always)]
+fn pairs_in(text: &[u8], shape: &[u8; 8]) -> Option<[u8; 8]> {
+    let digits = u64::from_le_bytes(*text.first_chunk()?) ^ u64::from_le_bytes(*shape);
+    // Adding this sets the top bit of each byte that is above 9, or for a separator above 0.
+    let room = u64::from_le_bytes(shape.map(|byte| if byte == b'0' { 0x7F - 9 } else { 0x7F }));
+    let fits = (digits | digits.wrapping_add(room)) & u64::from_le_bytes([0x80; 8]) == 0;
+    fits.then(|| (digits * 10 + (digits >> 8)).to_le_bytes())
 }
 
 #[inline]

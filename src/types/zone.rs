@@ -95,6 +95,9 @@ impl Zone {
     #[inline]
     pub fn to_utc(self, local: i64) -> i64 {
         let read_with = |offset: i32| local.saturating_sub(offset.into());
+        if let Zone::Fixed(offset) = self {
+            return read_with(offset);
+        }
         let (before, after) = (self.offset(local.saturating_sub(DAY)), self.offset(local.saturating_add(DAY)));
         read_with(if before != after && self.offset(read_with(after)) == after { after } else { before })
     }

@@ -60,6 +60,20 @@ fn a_value_past_the_limit_is_refused() {
 }
 
 #[test]
+fn text_is_formatted_as_the_timestamp_that_it_stands_for() {
+    let texts = "array('2024-02-29 23:59:59', '2023-02-29', '2024-04-31 24:00:60', '0099-01-01', '2024-1-2 3:4:5')";
+    let list = format!("date_format(s, 'yy|yyyy年MMdd HHmmss') from (select explode({texts}) s) t");
+    let prints = [
+        "24|2024年0229 235959",
+        "23|2023年0301 000000",
+        "24|2024年0502 000100",
+        "99|0099年0101 000000",
+        "24|2024年0102 030405",
+    ];
+    assert_eq!(select(&mut session(), &list).unwrap(), prints.join("\n"));
+}
+
+#[test]
 fn times_follow_the_sessions_zone() {
     let mut session = session();
     session.execute("set hive.local.time.zone=America/New_York").unwrap();

@@ -87,7 +87,7 @@ impl Batch {
         Self::elements_at(elements, &positions)
     }
 
-    /// For each row that is not NULL, an array of the elements whose positions `pick` writes. It returns `None` for NULL.
+    /// For each row that is not NULL, an array of the elements whose positions `pick` writes.
     pub fn pick_arrays<R: Outcome<Value = ()>>(
         &self,
         elements: &dyn Array,

@@ -8,7 +8,9 @@
 //! ```
 //! use hivelite::functions::{Function, adapters};
 //!
-//! Function::scalar("half(n)", "Half of an even number.", |_| Ok(adapters::value(|n: i64| (n % 2 == 0).then_some(n / 2))));
+//! Function::scalar("half(n)", "Half of an even number.", |_| {
+//!     Ok(adapters::value(|n: i64| (n % 2 == 0).then_some(n / 2)))
+//! });
 //! Function::scalar("shout(s)", "The text with an exclamation mark.", |_| {
 //!     Ok(adapters::write(|out: &mut String, s: &str| out.extend([s, "!"])))
 //! });

@@ -49,7 +49,7 @@ impl Scalar {
         self.converting_each(call, |param, given| (*param == Type::Binary && *given != Type::Binary).then(as_bytes))
     }
 
-    /// Applies a kernel of one argument first, wherever `choose`, from a parameter's type and its argument's, gives a conversion.
+    /// Converts each argument first, if `choose` has a kernel for its parameter's type and its own.
     pub fn converting_each(self, call: &Call, choose: impl Fn(&Type, &Type) -> Option<Scalar>) -> Self {
         let Scalar::Kernel { params, .. } = &self else { return self };
         let chosen: Vec<_> = params.iter().zip(call.args).map(|(param, arg)| choose(param, &arg.ty)).collect();

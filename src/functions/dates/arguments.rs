@@ -58,7 +58,7 @@ fn unusual_date(text: &str) -> Option<i32> {
 
 /// A text whose time of day cannot be read stands for the start of its day.
 #[inline]
-fn timestamp(text: &str) -> Option<i128> {
+pub fn timestamp(text: &str) -> Option<i128> {
     parse::timestamp(text.as_bytes()).or_else(|| unusual_date(text).map(midnight))
 }
 

@@ -28,35 +28,52 @@ pub fn functions() -> Vec<Function> {
         Function::scalar("current_timezone()", "The session's zone: `hive.local.time.zone`, or else `TZ`.", |call| {
             constant(call, Typed::string(call.context.time_zone.to_string()))
         })
-        .only_in(Dialect::Spark).example("from_utc_timestamp(0, current_timezone()) = from_unixtime(0)", "true"),
-        Function::scalar("date_format(t, pattern)", "The date or timestamp in a pattern of Java's `SimpleDateFormat`.", |call| {
-            let (mut pattern, zone) = (Compiled::new(call, 1, |text| Ok(Pattern::new(text).ok()))?, call.context.time_zone);
-            let format = move |out: &mut String, Timestamp(nanos): Timestamp, text: &str| {
-                Ok(pattern.get(text)?.as_ref().map(|pattern| pattern.write_local(nanos, zone, out)))
-            };
-            dated(call, write(format))
-        })
+        .only_in(Dialect::Spark)
+        .example("from_utc_timestamp(0, current_timezone()) = from_unixtime(0)", "true"),
+        Function::scalar(
+            "date_format(t, pattern)",
+            "The date or timestamp in a pattern of Java's `SimpleDateFormat`.",
+            date_format,
+        )
         .example("date_format('2024-02-29', 'yyyy年M月d日 EEE')", "2024年2月29日 Thu"),
-        Function::scalar("date_from_unix_date(days)", "The date some days after 1970-01-01.", |_| Ok(value(checked_date)))
-            .only_in(Dialect::Spark).example("date_from_unix_date(31)", "1970-02-01"),
-        Function::scalar("from_unixtime(seconds[, pattern])", "Seconds since 1970 as text, in the session's zone.", |call| {
-            let (mut pattern, zone) = (Compiled::new(call, 1, Pattern::new)?, call.context.time_zone);
-            write(move |out: &mut String, seconds: i64, text: &str| Ok(pattern.get(text)?.write_instant(seconds, zone, out)))
-                .optional(call, USUAL_PATTERN)
+        Function::scalar("date_from_unix_date(days)", "The date some days after 1970-01-01.", |_| {
+            Ok(value(checked_date))
         })
+        .only_in(Dialect::Spark)
+        .example("date_from_unix_date(31)", "1970-02-01"),
+        Function::scalar(
+            "from_unixtime(seconds[, pattern])",
+            "Seconds since 1970 as text, in the session's zone.",
+            |call| {
+                let (mut pattern, zone) = (Compiled::new(call, 1, Pattern::new)?, call.context.time_zone);
+                write(move |out: &mut String, seconds: i64, text: &str| {
+                    Ok(pattern.get(text)?.write_instant(seconds, zone, out))
+                })
+                .optional(call, USUAL_PATTERN)
+            },
+        )
         .example("from_unixtime(1718452800, 'yyyy-MM')", "2024-06"),
         Function::scalar(
             "from_utc_timestamp(t, zone)",
-            "A time in UTC as the clocks of a zone show it. As in Hive, an unknown zone is UTC: write 'GMT+8', not '+8'.",
+            "A time in UTC on a zone's clock. As in Hive, an unknown zone is UTC: write 'GMT+8', not '+8'.",
             |call| change_zone(call, Zone::to_local),
         )
         .example("from_utc_timestamp('2024-02-29 20:00:00', 'Asia/Shanghai')", "2024-03-01 04:00:00"),
-        Function::scalar("timestamp_micros(n)", "The timestamp n microseconds after 1970 began.", |call| from_count(call, 6))
-            .only_in(Dialect::Spark).example("unix_micros(timestamp_micros(7))", "7"),
-        Function::scalar("timestamp_millis(n)", "The timestamp n milliseconds after 1970 began.", |call| from_count(call, 3))
-            .only_in(Dialect::Spark).example("year(timestamp_millis(1718452800000))", "2024"),
-        Function::scalar("timestamp_seconds(n)", "The timestamp n seconds after 1970 began.", |call| from_count(call, 0))
-            .only_in(Dialect::Spark).example("year(timestamp_seconds(1718452800))", "2024"),
+        Function::scalar("timestamp_micros(n)", "The timestamp n microseconds after 1970 began.", |call| {
+            from_count(call, 6)
+        })
+        .only_in(Dialect::Spark)
+        .example("unix_micros(timestamp_micros(7))", "7"),
+        Function::scalar("timestamp_millis(n)", "The timestamp n milliseconds after 1970 began.", |call| {
+            from_count(call, 3)
+        })
+        .only_in(Dialect::Spark)
+        .example("year(timestamp_millis(1718452800000))", "2024"),
+        Function::scalar("timestamp_seconds(n)", "The timestamp n seconds after 1970 began.", |call| {
+            from_count(call, 0)
+        })
+        .only_in(Dialect::Spark)
+        .example("year(timestamp_seconds(1718452800))", "2024"),
         Function::scalar("to_date(t[, pattern])", "The date of a timestamp, or of a text in a pattern.", |call| {
             match call.arity(1..=2)? {
                 1 => dated(call, value(|date: Date| date)),
@@ -64,12 +81,17 @@ pub fn functions() -> Vec<Function> {
             }
         })
         .example("to_date('2024-02-29 10:00:00'), to_date('20240229', 'yyyyMMdd')", "2024-02-29\t2024-02-29"),
-        Function::scalar("to_timestamp(s[, pattern])", "The timestamp that the whole text stands for, or NULL.", to_timestamp)
-            .alias("try_to_timestamp")
-            .only_in(Dialect::Spark).example("to_timestamp('29/02/2024 10:00', 'dd/MM/yyyy HH:mm')", "2024-02-29 10:00:00"),
+        Function::scalar(
+            "to_timestamp(s[, pattern])",
+            "The timestamp that the whole text stands for, or NULL.",
+            to_timestamp,
+        )
+        .alias("try_to_timestamp")
+        .only_in(Dialect::Spark)
+        .example("to_timestamp('29/02/2024 10:00', 'dd/MM/yyyy HH:mm')", "2024-02-29 10:00:00"),
         Function::scalar(
             "to_unix_timestamp(t[, pattern])",
-            "The seconds since 1970 of a time in the session's zone. Text must start in the pattern, by default `yyyy-MM-dd HH:mm:ss`.",
+            "The seconds since 1970. A text must start in the pattern, by default `yyyy-MM-dd HH:mm:ss`.",
             to_unix_timestamp,
         )
         .example("to_unix_timestamp('1970-01-01 09:00 +0800', 'yyyy-MM-dd HH:mm Z')", "3600"),
@@ -77,14 +99,20 @@ pub fn functions() -> Vec<Function> {
             change_zone(call, Zone::to_utc)
         })
         .example("to_utc_timestamp('2024-03-01 04:00:00', 'GMT+8')", "2024-02-29 20:00:00"),
-        Function::scalar("unix_date(date)", "The days since 1970-01-01.", |call| dated(call, value(|Date(days): Date| days)))
-            .only_in(Dialect::Spark).example("unix_date(date '1970-02-01')", "31"),
+        Function::scalar("unix_date(date)", "The days since 1970-01-01.", |call| {
+            dated(call, value(|Date(days): Date| days))
+        })
+        .only_in(Dialect::Spark)
+        .example("unix_date(date '1970-02-01')", "31"),
         Function::scalar("unix_micros(t)", "The microseconds since 1970 began.", |call| to_count(call, 1_000_000))
-            .only_in(Dialect::Spark).example("unix_micros(timestamp_seconds(1.5))", "1500000"),
+            .only_in(Dialect::Spark)
+            .example("unix_micros(timestamp_seconds(1.5))", "1500000"),
         Function::scalar("unix_millis(t)", "The milliseconds since 1970 began.", |call| to_count(call, 1000))
-            .only_in(Dialect::Spark).example("unix_millis(timestamp_seconds(1.5))", "1500"),
+            .only_in(Dialect::Spark)
+            .example("unix_millis(timestamp_seconds(1.5))", "1500"),
         Function::scalar("unix_seconds(t)", "The whole seconds since 1970 began.", |call| to_count(call, 1))
-            .only_in(Dialect::Spark).example("unix_seconds(timestamp_seconds(1.5))", "1"),
+            .only_in(Dialect::Spark)
+            .example("unix_seconds(timestamp_seconds(1.5))", "1"),
         Function::scalar(
             "unix_timestamp([t[, pattern]])",
             "As `to_unix_timestamp`. With no argument, when the statement started.",
@@ -137,32 +165,42 @@ fn to_count(call: &Call, per_second: i64) -> Result<Scalar> {
     dated(call, value(count))
 }
 
+/// As in Hive, a pattern that means nothing gives NULL.
+fn date_format(call: &Call) -> Result<Scalar> {
+    let (mut compiled, zone) = (Compiled::new(call, 1, |text| Ok(Pattern::new(text).ok()))?, call.context.time_zone);
+    if call.ty(0)?.is_string() {
+        return Ok(write(move |out: &mut String, text: &str, format: &str| {
+            Ok(compiled.get(format)?.as_ref().and_then(|pattern| pattern.write_text(text, zone, out)))
+        }));
+    }
+    Ok(write(move |out: &mut String, Timestamp(nanos): Timestamp, format: &str| {
+        Ok(compiled.get(format)?.as_ref().map(|pattern| pattern.write_local(nanos, zone, out)))
+    }))
+}
+
 fn needs_no_pattern(call: &Call) -> Result<bool> {
-call.arity(1..=2)?;
-Ok(matches!(call.ty(0)?, Type::Date | Type::Timestamp))
+    call.arity(1..=2)?;
+    Ok(matches!(call.ty(0)?, Type::Date | Type::Timestamp))
 }
 
 /// Hive drops the milliseconds towards 1970, not downwards.
 fn unix_seconds(nanos: i128) -> i64 {
-let (seconds, fraction) = split_seconds(nanos);
-seconds + i64::from(seconds < 0 && fraction >= 1_000_000)
+    let (seconds, fraction) = split_seconds(nanos);
+    seconds + i64::from(seconds < 0 && fraction >= 1_000_000)
 }
 
 fn to_unix_timestamp(call: &Call) -> Result<Scalar> {
     let zone = call.context.time_zone;
-if needs_no_pattern(call)? {
-let seconds = value(move |Timestamp(nanos): Timestamp| unix_seconds(on_clock(nanos, zone, Zone::to_utc)));
-return Ok(seconds.ignoring_the_rest(call));
-}
-let mut pattern = Compiled::new(call, 1, Pattern::new)?;
+    if needs_no_pattern(call)? {
+        let seconds = value(move |Timestamp(nanos): Timestamp| unix_seconds(on_clock(nanos, zone, Zone::to_utc)));
+        return Ok(seconds.ignoring_the_rest(call));
+    }
+    let mut pattern = Compiled::new(call, 1, Pattern::new)?;
     let rules = Rules::Lenient { this_year: chrono::Datelike::year(&call.context.now) };
     let is_usual = call.args.len() == 1 || call.constant_text(1).is_ok_and(|text| text == USUAL_PATTERN);
     value(move |text: &str, format: &str| {
-        if is_usual
-            && let bytes @ [_, _, _, _, _, _, _, _, _, _, b' ', _, _, b':', _, _, b':', _, _] = text.as_bytes()
-            && let Some(nanos) = parse::timestamp(bytes)
-        {
-            return Ok(Some(zone.to_utc(split_seconds(nanos).0)));
+        if is_usual && let Some(seconds) = parse::whole_seconds(text.as_bytes()) {
+            return Ok(Some(zone.to_utc(seconds)));
         }
         Ok(pattern.get(format)?.parse(text, rules, zone).map(unix_seconds))
     })

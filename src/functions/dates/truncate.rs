@@ -34,15 +34,20 @@ pub fn functions() -> Vec<Function> {
         Function::scalar(format!("floor_{name}(t)"), help, bind).example(select, prints)
     });
     let others = [
-        Function::scalar("date_trunc(unit, t)", "The start of the timestamp's 'year', 'week', 'hour' or other unit.", |call| {
-            let mut unit = Compiled::new(call, 0, |name| Ok(Unit::named(name)))?;
-            let floor = move |name: &str, t: Timestamp| Ok(unit.get(name)?.map(|unit| Timestamp(unit.floor(t.0))));
-            dated(call, value(floor))
-        })
-        .only_in(Dialect::Spark).example("date_trunc('month', '2024-02-29 10:00:00')", "2024-02-01 00:00:00"),
+        Function::scalar(
+            "date_trunc(unit, t)",
+            "The start of the timestamp's 'year', 'week', 'hour' or other unit.",
+            |call| {
+                let mut unit = Compiled::new(call, 0, |name| Ok(Unit::named(name)))?;
+                let floor = move |name: &str, t: Timestamp| Ok(unit.get(name)?.map(|unit| Timestamp(unit.floor(t.0))));
+                dated(call, value(floor))
+            },
+        )
+        .only_in(Dialect::Spark)
+        .example("date_trunc('month', '2024-02-29 10:00:00')", "2024-02-01 00:00:00"),
         Function::scalar(
             "trunc(x, unit)",
-            "The first day of a date's 'MM', 'Q' or 'YYYY', as text. Or a number cut to some decimals, by default none.",
+            "The first day of a date's 'MM', 'Q' or 'YYYY', as text. Or a number cut to some decimals.",
             |call| if call.ty(0)?.is_numeric() { truncate_number(call) } else { dated(call, write(truncate_date)) },
         )
         .example("trunc('2024-05-17', 'Q'), trunc(12.789, 1)", "2024-04-01\t12.7"),

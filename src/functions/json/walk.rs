@@ -1,6 +1,7 @@
 //! Steps through one level of a JSON text, and writes values as Hive shows them. Text after the value is ignored.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use jiter::{Jiter, JiterResult, Peek};
 
@@ -14,27 +15,78 @@ pub fn each_member<'a, K>(
     mut select: impl FnMut(&str) -> Option<K>,
     mut visit: impl FnMut(K, &'a str),
 ) -> JiterResult<()> {
+    let mut start = 0;
+    // Most members are a plain key with a plain text or a whole number, which need none of the reader's machinery.
+    while let Some((key, value)) = plain_member(json.as_bytes(), start) {
+        start = value.end;
+        if let Some(selected) = select(&json[key]) {
+            visit(selected, &json[value]);
+        }
+        if json.as_bytes().get(start) == Some(&b'}') {
+            return Ok(());
+        }
+    }
+    let json = &json[start..];
     let mut reader = Jiter::new(json.as_bytes());
-    let mut next = reader.next_object()?.map(&mut select);
+    let mut next = if start == 0 { reader.next_object()? } else { reader.next_key()? }.map(&mut select);
     while let Some(selected) = next {
-        let kind = reader.peek()?;
-        let start = reader.current_index();
-        reader.known_skip(kind)?;
+        let value = skip(reader.peek()?, &mut reader, json)?;
         if let Some(selected) = selected {
-            visit(selected, &json[start..reader.current_index()]);
+            visit(selected, value);
         }
         next = reader.next_key()?.map(&mut select);
     }
     Ok(())
 }
 
+/// The key and the value after the `{` or `,` at `start`, if they have no escape, fraction or nesting.
+#[inline(always)]
+fn plain_member(json: &[u8], start: usize) -> Option<(Range<usize>, Range<usize>)> {
+    let after = |at: usize, mark: u8| {
+        (json.get(at) == Some(&mark)).then(|| at + 1 + usize::from(json.get(at + 1) == Some(&b' ')))
+    };
+    let key = after(start, if start == 0 { b'{' } else { b',' })?;
+    let key_end = plain_string_end(json, key)?;
+    let value = after(key_end, b':')?;
+    let end = match json.get(value)? {
+        b'1'..=b'9' => {
+            let end = value + json[value..].iter().position(|byte| !byte.is_ascii_digit())?;
+            matches!(json[end], b',' | b'}').then_some(end)?
+        }
+        _ => plain_string_end(json, value)?,
+    };
+    Some((key + 1..key_end - 1, value..end))
+}
+
+/// Where the string at `start` ends. It may hold control characters, as in Hive, but no backslash.
+#[inline(always)]
+fn plain_string_end(json: &[u8], start: usize) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let inside = json.get(start..)?.strip_prefix(b"\"")?;
+    // The lowest mark is on the first byte of the word that equals `byte`.
+    let marks = |word: u64, byte: u8| {
+        let differences = word ^ (ONES * u64::from(byte));
+        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+    };
+    let word = inside.first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+    let length = match marks(word, b'"') | marks(word, b'\\') {
+        0 => memchr::memchr2(b'"', b'\\', inside)?,
+        found => found.trailing_zeros() as usize / 8,
+    };
+    (inside[length] == b'"').then_some(start + length + 2)
+}
+
+/// The text of the value that `reader`, which reads `json`, is at.
+fn skip<'a>(kind: Peek, reader: &mut Jiter, json: &'a str) -> JiterResult<&'a str> {
+    let start = reader.current_index();
+    reader.known_skip(kind).map(|()| &json[start..reader.current_index()])
+}
+
 pub fn each_element<'a>(json: &'a str, mut visit: impl FnMut(&'a str)) -> JiterResult<()> {
     let mut reader = Jiter::new(json.as_bytes());
     let mut next = reader.next_array()?;
     while let Some(kind) = next {
-        let start = reader.current_index();
-        reader.known_skip(kind)?;
-        visit(&json[start..reader.current_index()]);
+        visit(skip(kind, &mut reader, json)?);
         next = reader.array_step()?;
     }
     Ok(())
@@ -78,8 +130,11 @@ pub fn with_strict_strings(json: &str, quotes: &[char]) -> Option<String> {
 pub fn write_text(value: &str, out: &mut String) -> JiterResult<Option<()>> {
     match value.as_bytes() {
         [b'n', ..] => return Ok(None),
-        [b'"', inside @ .., b'"'] if !inside.contains(&b'\\') => out.push_str(&value[1..value.len() - 1]),
+        [b'"', inside @ .., b'"'] if !inside.iter().fold(false, |found, byte| found | (*byte == b'\\')) => {
+            out.push_str(&value[1..value.len() - 1])
+        }
         [b'"', ..] => out.push_str(Jiter::new(value.as_bytes()).next_str()?),
+        digits if digits.iter().all(u8::is_ascii_digit) => out.push_str(value),
         [b'-' | b'0'..=b'9', ..] => write_number(value.as_bytes(), out),
         _ => write_compact(value, out)?,
     }
@@ -130,5 +185,27 @@ fn write_number(number: &[u8], out: &mut String) {
         write_double(parse::double(number).unwrap_or(f64::NAN), out);
     } else {
         out.extend((if number == b"-0" { b"0" } else { number }).iter().map(|byte| char::from(byte & 0x7F)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::{Map, Value};
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn members_are_those_that_a_full_parser_finds(
+            json in r#"\{( ?"(a|省|a long key|\\n)" ?: {0,2}(70|07|1\.5|1e2|""|"a long value"|"\\""|\[1\]) ?[,}]){1,4}"#,
+        ) {
+            let mut members = Map::new();
+            let walked = each_member(&json, |key| Some(key.to_owned()), |key, value| {
+                members.insert(key, serde_json::from_str(value).unwrap());
+            });
+            let parsed = serde_json::Deserializer::from_str(&json).into_iter::<Value>().next().unwrap();
+            prop_assert_eq!(walked.ok().map(|()| Value::Object(members)), parsed.ok());
+        }
     }
 }

@@ -22,9 +22,10 @@ pub fn upper(out: &mut String, text: &str) {
     }
 }
 
-/// True of ASCII mixed with U+3000 to U+9FFF, which covers Chinese and Japanese: none of those has a case.
+/// True of ASCII mixed with Chinese and Japanese text and their punctuation, none of which has a case.
 fn has_only_ascii_case(text: &str) -> bool {
-    text.bytes().fold(true, |so_far, byte| so_far & matches!(byte, ..0xC0 | 0xE3..=0xE9))
+    text.is_ascii()
+        || text.chars().all(|c| matches!(u32::from(c), ..0x80 | 0x2000..0x2070 | 0x3000..0xA000 | 0xFF00..=0xFF20))
 }
 
 pub fn initcap(out: &mut String, text: &str) {
@@ -67,10 +68,15 @@ pub fn repeat(out: &mut String, text: &str, times: i32) -> Result<()> {
 
 pub fn replace(out: &mut String, text: &str, old: &str, new: &str) -> Result<()> {
     let mut copied = 0;
-    for (at, _) in text.match_indices(old) {
-        out.extend([&text[copied..at], new]);
+    let mut replace_at = |at: usize| {
+        out.push_str(&text[copied..at]);
+        out.push_str(new);
         copied = at + old.len();
-        check_bytes(out.len())?;
+        check_bytes(out.len())
+    };
+    match old.as_bytes() {
+        [byte] => memchr::memchr_iter(*byte, text.as_bytes()).try_for_each(replace_at)?,
+        _ => text.match_indices(old).try_for_each(|(at, _)| replace_at(at))?,
     }
     out.push_str(&text[copied..]);
     Ok(())

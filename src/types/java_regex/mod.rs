@@ -89,21 +89,25 @@ impl Regex {
     pub fn is_match(&self, text: &str) -> Result<bool> {
         match self.engine_for(text)? {
             Engine::Linear(regex) => Ok(regex.is_match(text)),
-            _ => Ok(self.find_at(text, 0)?.is_some()),
+            _ => Ok(self.search(text, 0)?.is_some()),
         }
     }
 
     /// The first match that starts at or after byte `start`.
-    #[inline]
+    #[inline(always)]
     pub fn find_at(&self, text: &str, start: usize) -> Result<Option<Range<usize>>> {
+        match self.runs_for(text) {
+            Some(runs) => Ok(runs.find_at(text, start, |_, _| ())),
+            None => self.search(text, start),
+        }
+    }
+
+    fn search(&self, text: &str, start: usize) -> Result<Option<Range<usize>>> {
         Ok(match self.engine_for(text)? {
             Engine::Literal(finder) => {
                 finder.find(&text.as_bytes()[start..]).map(|at| start + at..start + at + finder.needle().len())
             }
-            Engine::Linear(regex) => match self.runs_for(text) {
-                Some(runs) => runs.find_at(text, start, |_, _| ()),
-                None => regex.find_at(text, start).map(|found| found.range()),
-            },
+            Engine::Linear(regex) => regex.find_at(text, start).map(|found| found.range()),
             Engine::Backtracking(regex) => {
                 regex.find_from_pos(text, start).map_err(|_| self.too_costly())?.map(|found| found.range())
             }
@@ -115,7 +119,7 @@ impl Regex {
         let Groups { ranges, locations } = groups;
         ranges.clear();
         match (self.engine_for(text)?, self.runs_for(text)) {
-            (Engine::Literal(_), _) => ranges.push(self.find_at(text, start)?),
+            (Engine::Literal(_), _) => ranges.push(self.search(text, start)?),
             (Engine::Linear(regex), Some(runs)) => {
                 ranges.resize(regex.captures_len(), None);
                 ranges[0] = runs.find_at(text, start, |group, range| ranges[group] = Some(range));
@@ -148,13 +152,13 @@ impl Regex {
 
     #[inline]
     fn runs_for(&self, text: &str) -> Option<&Runs> {
-        self.runs.as_deref().filter(|runs| runs.suits(text))
+        self.runs.as_deref().filter(|runs| runs.suits(text) && !self.sees_final_break(text))
     }
 
     #[inline]
     fn engine_for(&self, text: &str) -> Result<&Engine> {
         match &self.before_line_break {
-            Some(engine) if text.ends_with(translate::LINE_BREAKS) => {
+            Some(engine) if self.sees_final_break(text) => {
                 let compile = || {
                     let translated = translate(&self.pattern, LineEnds::Present);
                     Engine::new(&self.pattern, &translated.map_err(|reason| invalid(&self.pattern, reason))?)
@@ -163,6 +167,11 @@ impl Regex {
             }
             _ => Ok(&self.engine),
         }
+    }
+
+    #[inline]
+    fn sees_final_break(&self, text: &str) -> bool {
+        self.before_line_break.is_some() && text.ends_with(translate::LINE_BREAKS)
     }
 
     fn too_costly(&self) -> Error {

@@ -13,6 +13,7 @@ pub struct Runs {
     steps: Vec<Step>,
     /// The bytes that a match can start with.
     starts: [bool; 256],
+    starts_unbounded: bool,
 }
 
 enum Step {
@@ -52,7 +53,9 @@ impl Runs {
             starts[lead(range.start())..=lead(range.end())].fill(true);
         }
         starts[0x80..0xC0].fill(false);
-        (!may_be_empty && !anchored_midway).then_some(Self { steps, starts })
+        let first_run = steps.iter().find_map(|step| if let Step::Run(run) = step { Some(run) } else { None })?;
+        let starts_unbounded = first_run.least > 0 && first_run.most == u32::MAX;
+        (!may_be_empty && !anchored_midway).then_some(Self { steps, starts, starts_unbounded })
     }
 
     #[inline]
@@ -61,22 +64,37 @@ impl Runs {
     }
 
     /// Reports each group as it closes, in failed attempts too. A match reports every group again.
-    #[inline]
+    #[inline(always)]
     pub fn find_at(&self, text: &str, from: usize, mut group: impl FnMut(usize, Range<usize>)) -> Option<Range<usize>> {
-        let mut starts = (from..text.len()).filter(|start| self.starts[usize::from(text.as_bytes()[*start])]);
-        starts.find_map(|start| {
-            let (mut at, mut opened) = (start, start);
-            for step in &self.steps {
-                match step {
-                    Step::Run(run) => at = run.end(text, at)?,
-                    Step::Start => (at == 0).then_some(())?,
-                    Step::End => (at == text.len()).then_some(())?,
-                    Step::Open => opened = at,
-                    Step::Close(index) => group(*index, opened..at),
+        let mut start = from;
+        loop {
+            start += text.as_bytes().get(start..)?.iter().position(|byte| self.starts[usize::from(*byte)])?;
+            let (mut at, mut opened, mut retry) = (start, start, start + 1);
+            let matches = self.steps.iter().all(|step| match step {
+                Step::Run(run) => run.end(text, at).is_some_and(|end| {
+                    // An attempt from further inside an unbounded first run would end it at the same place.
+                    if at == start && self.starts_unbounded {
+                        retry = end;
+                    }
+                    at = end;
+                    true
+                }),
+                Step::Start => at == 0,
+                Step::End => at == text.len(),
+                Step::Open => {
+                    opened = at;
+                    true
                 }
+                Step::Close(index) => {
+                    group(*index, opened..at);
+                    true
+                }
+            });
+            if matches {
+                return Some(start..at);
             }
-            Some(start..at)
-        })
+            start = retry;
+        }
     }
 }
 
@@ -86,7 +104,7 @@ impl Run {
         Step::Run(Box::new(Run { class, ascii, least, most }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&self, text: &str, mut at: usize) -> Option<usize> {
         let mut count = 0;
         while count < self.most

@@ -3,9 +3,13 @@
 use std::iter::repeat_n;
 
 use super::{Item, MONTHS, Pattern, WEEKDAYS, week_start};
+use crate::functions::dates::arguments::timestamp;
 use crate::functions::dates::unit::{day_of_year, weekday};
-use crate::types::Zone;
 use crate::types::calendar::{NANOS_PER_SECOND, SECONDS_PER_DAY, checked_timestamp, civil_from_days, split_seconds};
+use crate::types::{Zone, parse};
+
+/// The days that each month has in every year.
+const MONTH_LENGTHS: [u8; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /// A time on a zone's clock.
 struct Moment {
@@ -24,6 +28,20 @@ impl Pattern {
         self.write(&Moment { seconds, nanos, zone, utc: None }, out);
     }
 
+    /// Writes the timestamp that a text stands for. The usual text gives its digits without becoming a number.
+    #[inline]
+    pub fn write_text(&self, text: &str, zone: Zone, out: &mut String) -> Option<()> {
+        match (&self.layout, parse::digit_pairs(text.as_bytes())) {
+            (Some(layout), Some(pairs @ [1..=99, _, month @ 1..=12, day @ 1..=31, 0..24, 0..60, 0..60]))
+                if day <= MONTH_LENGTHS[usize::from(month) - 1] =>
+            {
+                layout.write(pairs, out)
+            }
+            _ => self.write_local(timestamp(text)?, zone, out),
+        }
+        Some(())
+    }
+
     /// Writes seconds since 1970 as `zone` shows them, unless they are beyond any timestamp.
     pub fn write_instant(&self, utc: i64, zone: Zone, out: &mut String) -> Option<()> {
         checked_timestamp(i128::from(utc) * NANOS_PER_SECOND)?;
@@ -34,7 +52,11 @@ impl Pattern {
     fn write(&self, moment: &Moment, out: &mut String) {
         let days = moment.seconds.div_euclid(SECONDS_PER_DAY) as i32;
         let ((year, month, day), time) = (civil_from_days(days), moment.seconds.rem_euclid(SECONDS_PER_DAY) as u32);
-        for item in &self.0 {
+        if let (Some(layout), Ok(year @ 1..10_000)) = (&self.layout, u32::try_from(year)) {
+            let pairs = [year / 100, year % 100, month, day, time / 3600, time / 60 % 60, time % 60];
+            return layout.write(pairs.map(|pair| pair as u8), out);
+        }
+        for item in &self.items {
             let (letter, count) = match *item {
                 Item::Field(letter, count) => (letter, count),
                 Item::Literal(c) => {

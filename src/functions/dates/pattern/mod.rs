@@ -2,10 +2,12 @@
 //! first one holds January 1.
 
 mod format;
+mod layout;
 mod parse;
 
 pub use parse::{Rules, civil_days};
 
+use self::layout::Layout;
 use super::unit::weekday;
 use crate::error::{Error, Result};
 
@@ -27,7 +29,10 @@ const MONTHS: [&str; 12] = [
 pub const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 #[derive(Clone)]
-pub struct Pattern(Vec<Item>);
+pub struct Pattern {
+    items: Vec<Item>,
+    layout: Option<Layout>,
+}
 
 #[derive(Clone)]
 enum Item {
@@ -57,7 +62,7 @@ impl Pattern {
         if quoted {
             Err(Error::semantic(format!("a quote is not closed in the date pattern `{text}`")))
         } else {
-            Ok(Self(items))
+            Ok(Self { layout: Layout::new(&items), items })
         }
     }
 }

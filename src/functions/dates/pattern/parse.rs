@@ -45,12 +45,12 @@ impl Pattern {
     /// The nanoseconds since 1970 in UTC. A text that names no zone is on the clock of `zone`.
     pub fn parse(&self, text: &str, rules: Rules, zone: Zone) -> Option<i128> {
         let (mut fields, mut rest) = (Fields::default(), text);
-        for (index, item) in self.0.iter().enumerate() {
+        for (index, item) in self.items.iter().enumerate() {
             match *item {
                 Item::Literal(c) => rest = rest.strip_prefix(c)?,
                 Item::Field(letter, count) if is_number(letter, count) => {
-                    let abuts =
-                        matches!(self.0.get(index + 1), Some(&Item::Field(letter, count)) if is_number(letter, count));
+                    let next = self.items.get(index + 1);
+                    let abuts = matches!(next, Some(&Item::Field(letter, count)) if is_number(letter, count));
                     fields.set(letter, count, take_digits(&mut rest, abuts.then_some(count), rules)?, rules)?;
                 }
                 Item::Field(letter, _) => fields.read_name(letter, &mut rest)?,
