@@ -24,8 +24,8 @@ use crate::formats::input::Input;
 use crate::formats::reading::{Batch, Batches, Pieces};
 use crate::types::{Field, Type};
 
-/// A piece is one batch. It aims a little below the rows at which DataFusion would cut it in two.
-const PIECE_ROWS: u64 = 15_500;
+/// A piece is one batch, of about this many rows unless they are very short or long.
+const PIECE_ROWS: u64 = 16_384;
 const PIECE_SIZES: Range<u64> = 16 << 10..2 << 20;
 
 pub struct TextFile {
