@@ -17,9 +17,15 @@ pub struct WriterClock {
     /// None for times that are stored as they are shown.
     pub zone: Option<Zone>,
     pub is_julian: bool,
+    /// Whether the writer used `java.time`, which knows a zone's local mean time.
+    pub knows_early_offsets: bool,
 }
 
 impl WriterClock {
+    pub fn new(zone: Option<Zone>, is_julian: bool) -> Self {
+        Self { zone, is_julian, knows_early_offsets: false }
+    }
+
     /// The day that has the same year, month and day as the writer's. This matters for `0001-01-01`.
     #[inline]
     pub fn date(self, days: i32) -> i32 {
@@ -35,7 +41,8 @@ impl WriterClock {
     #[inline]
     pub fn timestamp(self, seconds: i64, nanos: u32) -> Option<i128> {
         calendar::checked_timestamp(i128::from(seconds) * NANOS_PER_SECOND)?;
-        let offset = self.zone.map_or(0, |zone| zone.offset(if seconds < YEAR_1900 { YEAR_2015 } else { seconds }));
+        let is_known = seconds >= YEAR_1900 || self.knows_early_offsets;
+        let offset = self.zone.map_or(0, |zone| zone.offset(if is_known { seconds } else { YEAR_2015 }));
         let local = seconds + i64::from(offset);
         let days = local.div_euclid(SECONDS_PER_DAY) as i32;
         let shift = i64::from(self.date(days) - days) * SECONDS_PER_DAY;
@@ -49,7 +56,7 @@ mod tests {
 
     #[test]
     fn julian_days_keep_their_year_month_and_day() {
-        let clock = WriterClock { zone: None, is_julian: true };
+        let clock = WriterClock::new(None, true);
         assert_eq!(calendar::civil_from_days(clock.date(-719_164)), (1, 1, 1));
         assert_eq!(calendar::civil_from_days(clock.date(FIRST_GREGORIAN_DAY - 1)), (1582, 10, 4));
         assert_eq!(calendar::civil_from_days(clock.date(FIRST_GREGORIAN_DAY)), (1582, 10, 15));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, StringViewArray, new_null_array};
 use arrow::compute::{concat_batches, kernels::cmp, nullif};
 use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::{reader::StreamReader, writer::StreamWriter};
@@ -16,7 +16,7 @@ use super::format::{Kind, Layout};
 use super::held::{Extent, Spill, SpillFile};
 use super::reading::{Batch, Batches, Pieces};
 use crate::error::{Error, Result};
-use crate::types::{Field, arrow_fields};
+use crate::types::{Field, Type, arrow_fields};
 
 /// Smaller batches are joined until they have this many rows.
 const LEAST_BATCH_ROWS: usize = 4096;
@@ -169,13 +169,17 @@ impl RowPieces {
         let Some(source) = self.sources[column] else { return Ok(new_null_array(&ty.arrow(), batch.num_rows())) };
         let array = conform(batch.column(source), &self.rows.columns[source].ty, ty, self.layout.format.field_match())
             .map_err(|error| error.within(format_args!("column {name}")))?;
-        if let Kind::Text(text) = &self.layout.format.0
-            && let Some(null) = text.declared_null()
-            && ty.is_string()
-        {
-            return Ok(nullif(&array, &cmp::eq(&array, &StringViewArray::new_scalar(null))?)?);
-        }
-        Ok(array)
+        let Kind::Text(text) = &self.layout.format.0 else { return Ok(array) };
+        let is_null = match (text.declared_null(), ty) {
+            (Some(null), _) if ty.is_string() => cmp::eq(&array, &StringViewArray::new_scalar(null))?,
+            // A lone NULL item is written just as a NULL array is.
+            (_, Type::Array(_)) if text.exact && text.is_delimited() => {
+                let is_lone_null = |items: ArrayRef| items.len() == 1 && items.logical_null_count() == 1;
+                array.as_list::<i32>().iter().map(|items| items.map(is_lone_null)).collect()
+            }
+            _ => return Ok(array),
+        };
+        Ok(nullif(&array, &is_null)?)
     }
 }
 

@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Signature {
     Gzip,
+    /// Hadoop's default codec, `.deflate`.
+    Zlib,
     Bzip2,
     Zstd,
     Orc,
@@ -19,6 +21,7 @@ impl Signature {
         let size = input.size();
         Ok(Some(match input.read(0..16)?.as_ref() {
             [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x78, 0x9c, ..] => Self::Zlib,
             [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', b'&', ..] => Self::Bzip2,
             [b'B', b'Z', b'h', b'1'..=b'9', 0x17, b'r', b'E', b'8', ..] => Self::Bzip2,
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
@@ -43,7 +46,7 @@ impl Signature {
     /// The error for this kind of file in a table that is stored as `expected`.
     pub fn mismatch(self, expected: &str) -> Error {
         let (found, help) = match self {
-            Self::Gzip | Self::Bzip2 | Self::Zstd => ("compressed as a whole", "decompress it first"),
+            Self::Gzip | Self::Zlib | Self::Bzip2 | Self::Zstd => ("compressed as a whole", "decompress it first"),
             Self::Orc => ("ORC", "create the table with STORED AS ORC"),
             Self::Parquet => ("Parquet", "create the table with STORED AS PARQUET"),
             Self::Foreign(name) => (name, "hivelite reads text (plain, gzip, bzip2 or zstd), ORC and Parquet"),

@@ -72,7 +72,7 @@ impl Column<'_> {
             Type::Int => self.primitives::<Int32Type>(|value| value as i32),
             Type::BigInt => self.primitives::<Int64Type>(|value| value),
             Type::Date => {
-                let clock = WriterClock { zone: None, is_julian: self.stripe.is_julian() };
+                let clock = WriterClock::new(None, self.stripe.is_julian());
                 self.primitives::<Date32Type>(move |days| clock.date(days as i32))
             }
             Type::Float => self.floats::<Float32Type, 4>(f32::from_le_bytes),
@@ -142,7 +142,7 @@ impl Column<'_> {
         let (mut seconds, mut nanos) = (self.integers(Kind::Data, true)?, self.integers(Kind::Secondary, false)?);
         let (clock, epoch) = match self.stripe.type_of(self.column).kind() {
             TypeKind::TimestampInstant => {
-                (WriterClock { zone: Some(Zone::local()), is_julian: self.stripe.is_julian() }, YEAR_2015)
+                (WriterClock::new(Some(Zone::local()), self.stripe.is_julian()), YEAR_2015)
             }
             _ => {
                 self.stripe.clock().map(|clock| (clock, clock.zone.map_or(YEAR_2015, |zone| zone.to_utc(YEAR_2015))))?

@@ -92,7 +92,7 @@ impl Importer {
                 )?))
             }
             (_, Type::Date) if self.is_julian => {
-                let clock = WriterClock { zone: None, is_julian: true };
+                let clock = WriterClock::new(None, true);
                 Ok(Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(|days| clock.date(days))))
             }
             (DataType::Timestamp(unit, zone), _) => self.import_instants(array, *unit, zone.is_some()),
@@ -111,7 +111,7 @@ impl Importer {
     }
 
     fn import_instants(self, array: &ArrayRef, unit: TimeUnit, is_utc: bool) -> Result<ArrayRef> {
-        let clock = WriterClock { zone: is_utc.then(Zone::local), is_julian: self.is_julian };
+        let clock = WriterClock::new(is_utc.then(Zone::local), self.is_julian);
         let nanos_each = match unit {
             TimeUnit::Second => 1_000_000_000,
             TimeUnit::Millisecond => 1_000_000,

@@ -65,7 +65,7 @@ fn blank_lines_and_empty_rows_are_skipped_in_a_table_of_several_columns() {
 #[test]
 fn a_header_and_its_title_are_skipped() {
     for header in
-        ["id,user_name,amount,day,at", "ID, User Name ,Amount,DAY,At,", "o.id,o.user_name,o.amount,o.day,o.at"]
+        ["id,user_name,amount,day,at", "ID, User Name ,Amount,DAY,At,", "o.id,o.user_name,o.amount,o.day,o.at", "no,user_name,amount,day,at"]
     {
         is_clean(&orders(), format!("{header}\n{CLEAN}"), "skipped 1 header line");
     }
@@ -76,7 +76,7 @@ fn a_header_and_its_title_are_skipped() {
 
 #[test]
 fn rows_above_a_header_are_not_its_title() {
-    assert_eq!(strings(&[COMMA]).rows("x,y\na,b\nz,w\n"), ["x|y", "z|w"]);
+    assert_eq!(strings(&[COMMA]).rows("x,y\na,b\nz,w\n"), ["x|y", "a|b", "z|w"]);
     assert_eq!(Table::new(DELIMITED, &[], &[("word", Type::String)]).rows("one\nword\n"), ["one", "word"]);
 }
 
@@ -181,8 +181,10 @@ fn a_cell_that_its_column_cannot_hold_is_refused() {
 }
 
 #[test]
-fn a_header_with_other_names_or_another_order_is_refused() {
+fn a_header_with_other_names_or_another_order_is_refused_and_so_is_a_total() {
     orders().refuses(format!("编号,名字,金额,日期,时间\n{CLEAN}"), &["line 1", "'skip.header.line.count' = '1'"]);
+    orders().refuses(format!("{CLEAN}Total,,2.5\n"), &["line 3", "'skip.footer.line.count' = '1'"]);
+    orders().refuses("id,amount,day,at\n", &["line 1, column 2 (user_name): 'amount'", "other columns"]);
     strings(&[COMMA]).refuses("b,a\nx,y\n", &["line 1", "another order"]);
 }
 

@@ -1,6 +1,6 @@
 //! Text files: delimited, CSV, JSON and regex, one record a line.
 //!
-//! A file is unpacked (`unpack`), its first lines are surveyed (`shape`), and the rest is cut at line ends (`lines`)
+//! A file is unpacked (`unpack`), its first lines are surveyed (`survey`), and the rest is cut at line ends (`lines`)
 //! into pieces. A piece is split into records (`records`), whose cells are decoded a column at a time (`columns`).
 //!
 //! Reading is *careful* unless the session asks for Hive's exact reading or hivelite wrote the file: what people's
@@ -9,7 +9,9 @@
 mod charset;
 mod columns;
 mod csv;
+mod dialect;
 mod fault;
+mod header;
 mod json;
 mod lines;
 mod options;

@@ -107,6 +107,10 @@ impl TextFormat {
         }
     }
 
+    pub fn is_delimited(&self) -> bool {
+        matches!(self.syntax, Syntax::Delimited(_))
+    }
+
     pub fn field_match(&self) -> FieldMatch {
         if matches!(self.syntax, Syntax::Json(_)) { FieldMatch::Name } else { FieldMatch::Position }
     }

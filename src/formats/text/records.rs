@@ -68,14 +68,9 @@ impl Records<'_> {
         self.list.iter().map(move |record| Self::locate(text, ends, gap, record, index))
     }
 
-    /// The record's cells from `index` on, with what separates them.
-    #[inline]
-    pub fn rest(&self, record: &Record, index: usize) -> &[u8] {
-        if index >= record.cells as usize {
-            return &[];
-        }
-        let start = if index == 0 { record.start } else { self.ends[record.first as usize + index - 1] + self.gap };
-        &self.text()[start as usize..self.ends[(record.first + record.cells - 1) as usize] as usize]
+    /// All the cells of a record that has some, with what separates them.
+    pub fn whole(&self, record: &Record) -> &[u8] {
+        &self.text()[record.start as usize..self.ends[(record.first + record.cells - 1) as usize] as usize]
     }
 
     /// Makes the cell at `index` run on to the end of its record.

@@ -2,12 +2,18 @@
 
 use std::io::Write;
 
+use super::records::NULL_CELL;
 use crate::formats::findings::Finding;
 use crate::types::{Type, calendar};
 
 /// Also takes off the no-break and ideographic spaces that spreadsheets leave.
 pub fn trim(cell: &[u8]) -> &[u8] {
     str::from_utf8(cell).map_or(cell, |text| text.trim().as_bytes())
+}
+
+#[inline]
+pub fn is_blank(cell: &[u8]) -> bool {
+    !cell.first().is_some_and(u8::is_ascii_graphic) && (cell == NULL_CELL || trim(cell).is_empty())
 }
 
 pub fn is_null_word(cell: &[u8]) -> bool {

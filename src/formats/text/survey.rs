@@ -9,7 +9,10 @@ use super::options::{Delimited, Syntax};
 use super::pieces::TextFile;
 use super::records::Splitter;
 use super::strings::Source;
-use super::{charset, json, lines, shape};
+use super::header::{Names, simplified};
+use super::shape::{Header, Shape};
+use super::spelling::is_blank;
+use super::{charset, json, lines};
 use crate::error::Result;
 use crate::formats::findings::Finding;
 
@@ -31,10 +34,10 @@ pub fn find_rows(file: &mut TextFile, start: u64) -> Result<Range<u64>> {
         Syntax::Json(options) => check_keys(file, &rows, &json::Decoder::new(options, &file.columns))?,
         Syntax::Regex(_) => {}
         Syntax::Delimited(_) | Syntax::Csv(_) => {
-            skip_header(file, &mut rows)?;
+            let header = skip_header(file, &mut rows)?;
             skip_strays(file, &mut rows, Edge::Top, blank_above)?;
             skip_strays(file, &mut rows, Edge::Bottom, blank_below)?;
-            learn_shape(file, &rows)?;
+            file.shape = learn_shape(file, &rows, header)?;
         }
     }
     Ok(rows)
@@ -92,13 +95,13 @@ fn skip_strays(file: &mut TextFile, rows: &mut Range<u64>, edge: Edge, mut count
     Ok(())
 }
 
-/// Whether a line has a value for more than its first column, and suits the columns' types.
+/// Whether a line has values of the columns' types, and enough of them not to be a title such as `Exported,today`.
 fn is_row(file: &TextFile, line: &Source) -> bool {
-    let splitter = first_block(file, line);
-    let records = &splitter.records;
-    let values =
-        records.list.first().map_or(0, |record| records.cells(record).filter(|cell| !shape::is_blank(cell)).count());
-    values >= file.columns.len().min(2) && file.decode_text(line, &[], true).is_ok()
+    let records = first_block(file, line).records;
+    let values = records.list.iter().flat_map(|record| records.cells(record)).filter(|cell| !is_blank(cell)).count();
+    let is_typed = file.columns.iter().take(values).any(|column| !column.ty.is_string());
+    let is_full = 2 * values > file.columns.len() || is_typed && values > 1;
+    is_full && file.decode_text(line, &[], true).is_ok()
 }
 
 fn sample(file: &TextFile, rows: &Range<u64>) -> Result<Range<u64>> {
@@ -116,43 +119,31 @@ fn first_block<'a>(file: &'a TextFile, source: &'a Source) -> Splitter<'a> {
 }
 
 /// Skips a line that repeats the column names, and the title above it. Nothing is skipped if a row comes first.
-fn skip_header(file: &mut TextFile, rows: &mut Range<u64>) -> Result<()> {
-    let (mut rest, mut skipped) = (rows.clone(), file.skipped.clone());
+fn skip_header(file: &mut TextFile, rows: &mut Range<u64>) -> Result<Option<Header>> {
+    let (names, mut rest, mut skipped) = (Names::new(&file.columns), rows.clone(), file.skipped.clone());
     for _ in 0..=MOST_TITLE_LINES {
-        let line;
-        (line, rest) = peel(file, &rest, Edge::Top)?;
-        let splitter = first_block(file, &line);
-        let records = &splitter.records;
-        let finding = match records.list.first() {
-            Some(record) if file.shape.is_header(records, record) => Finding::Header,
-            Some(record) if shape::is_empty(records, record) => Finding::BlankLine,
-            _ if rest.is_empty() || is_whole_row(file, &line) => break,
-            _ => Finding::TitleLine,
-        };
-        skipped.add(finding, 1);
-        if finding == Finding::Header {
-            drop(splitter);
-            (*rows, file.skipped) = (rest, skipped);
-            break;
+        let (start, line);
+        (start, (line, rest)) = (rest.start, peel(file, &rest, Edge::Top)?);
+        let records = first_block(file, &line).records;
+        match records.list.first() {
+            Some(record) if names.is_header(&records, record).map_err(|fault| file.error(fault, start))? => {
+                let first_cell = simplified(records.cell(record, 0).unwrap_or_default());
+                skipped.add(Finding::Header, 1);
+                (*rows, file.skipped) = (rest, skipped);
+                return Ok(Some(Header { names, first_cell }));
+            }
+            _ if rest.is_empty() || is_row(file, &line) => break,
+            Some(record) if records.cells(record).all(is_blank) => skipped.add(Finding::BlankLine, 1),
+            _ => skipped.add(Finding::TitleLine, 1),
         }
     }
-    Ok(())
+    Ok(None)
 }
 
-/// A title may well have two cells, as in `Exported,2024-01-05`.
-fn is_whole_row(file: &TextFile, line: &Source) -> bool {
-    let splitter = first_block(file, line);
-    splitter.records.list.first().is_some_and(|record| record.cells as usize >= file.columns.len())
-        && is_row(file, line)
-}
-
-fn learn_shape(file: &mut TextFile, rows: &Range<u64>) -> Result<()> {
+fn learn_shape(file: &TextFile, rows: &Range<u64>, header: Option<Header>) -> Result<Shape> {
     let source = file.source(sample(file, rows)?)?;
-    let mut shape = shape::Shape::new(&file.columns);
-    let lines = lines::each(&source.text).collect_vec();
-    let learned = shape.learn(&first_block(file, &source).records, &lines, &file.format.syntax, &file.columns);
-    file.shape = shape;
-    learned.map_err(|fault| file.error(fault, rows.start))
+    Shape::of_sample(&source.text, &first_block(file, &source).records, header, &file.format.syntax, &file.columns)
+        .map_err(|fault| file.error(fault, rows.start))
 }
 
 /// UTF-8 mostly decodes as GBK or Latin-1 without a fault, into nonsense.

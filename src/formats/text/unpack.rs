@@ -52,6 +52,7 @@ fn decompress(input: Input, cache: &ColumnCache) -> Result<Input> {
     let source = || BufReader::with_capacity(BUFFER_SIZE, input.reader(0));
     let plain = match Signature::of(&input)? {
         Some(Signature::Gzip) => HeldBytes::collect(flate2::bufread::MultiGzDecoder::new(source()), cache),
+        Some(Signature::Zlib) => HeldBytes::collect(flate2::bufread::ZlibDecoder::new(source()), cache),
         Some(Signature::Bzip2) => HeldBytes::collect(bzip2::bufread::MultiBzDecoder::new(source()), cache),
         Some(Signature::Zstd) => {
             HeldBytes::collect(zstd::Decoder::with_buffer(source()).map_err(|e| Error::internal(e.to_string()))?, cache)
