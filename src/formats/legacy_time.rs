@@ -6,7 +6,7 @@ use crate::types::calendar::{self, NANOS_PER_SECOND, SECONDS_PER_DAY};
 /// 1582-10-15.
 const FIRST_GREGORIAN_DAY: i32 = -141_427;
 /// From the Julian 0000-03-01 to 1970-01-01.
-const JULIAN_DAYS_TO_1970: i64 = 719_470;
+const JULIAN_DAYS_TO_1970: i32 = 719_470;
 /// `java.util.TimeZone` knows no offsets before 1900, and uses the present one.
 const YEAR_1900: i64 = -2_208_988_800;
 pub const YEAR_2015: i64 = 1_420_070_400;
@@ -32,7 +32,7 @@ impl WriterClock {
         if !self.is_julian || days >= FIRST_GREGORIAN_DAY {
             return days;
         }
-        let quarters = 4 * (i64::from(days) + JULIAN_DAYS_TO_1970) + 3;
+        let quarters = 4 * (i64::from(days) + i64::from(JULIAN_DAYS_TO_1970)) + 3;
         let (year, day_of_year) = (quarters.div_euclid(1461), (quarters.rem_euclid(1461) / 4) as u32);
         calendar::days_from_civil(year as i32, 3, 1).saturating_add_unsigned(day_of_year)
     }
@@ -50,6 +50,18 @@ impl WriterClock {
     }
 }
 
+/// The day that Hive would store for a date. None for the ten that the change of calendar skipped.
+#[inline]
+pub fn to_julian(days: i32) -> Option<i32> {
+    if days >= FIRST_GREGORIAN_DAY {
+        return Some(days);
+    }
+    let (year, month, _) = calendar::civil_from_days(days);
+    let year = year - i32::from(month <= 2);
+    let day_of_year = days - calendar::days_from_civil(year, 3, 1);
+    Some(year * 365 + year.div_euclid(4) + day_of_year - JULIAN_DAYS_TO_1970).filter(|days| *days < FIRST_GREGORIAN_DAY)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -60,5 +72,7 @@ mod tests {
         assert_eq!(calendar::civil_from_days(clock.date(-719_164)), (1, 1, 1));
         assert_eq!(calendar::civil_from_days(clock.date(FIRST_GREGORIAN_DAY - 1)), (1582, 10, 4));
         assert_eq!(calendar::civil_from_days(clock.date(FIRST_GREGORIAN_DAY)), (1582, 10, 15));
+        assert_eq!(to_julian(calendar::days_from_civil(1, 1, 1)), Some(-719_164));
+        assert_eq!(to_julian(calendar::days_from_civil(1582, 10, 5)), None);
     }
 }

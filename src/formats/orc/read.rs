@@ -142,6 +142,6 @@ impl Stripe<'_> {
             "UTC" | "GMT" => None,
             name => Some(Zone::named(name)?),
         };
-        Ok(WriterClock { zone, is_julian: self.is_julian() })
+        Ok(WriterClock::new(zone, self.is_julian()))
     }
 }

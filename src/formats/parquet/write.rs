@@ -7,7 +7,7 @@ use arrow::array::{
     Array, ArrayRef, AsArray, FixedSizeBinaryArray, ListArray, MapArray, RecordBatch, StructArray, new_empty_array,
 };
 use arrow::buffer::{Buffer, OffsetBuffer};
-use arrow::datatypes::{self, Decimal128Type, Schema};
+use arrow::datatypes::{self, Date32Type, Decimal128Type, Schema};
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, GzipLevel, Type as Physical, ZstdLevel};
 use parquet::errors::Result as ParquetResult;
@@ -21,6 +21,7 @@ use super::{INT96_SIZE, JULIAN_DAY_OF_1970, WRITER_IS_PROLEPTIC, WRITER_ZONE, sc
 use crate::error::{Error, Result};
 use crate::formats::columnar::Codec;
 use crate::formats::compact::items_of;
+use crate::formats::legacy_time::to_julian;
 use crate::formats::writer::{FileWriter, GroupEncoder, ParallelWriter, write_failed};
 use crate::types::{Field, Type, calendar};
 
@@ -50,7 +51,7 @@ fn properties(codec: Codec) -> ParquetResult<WriterProperties> {
         Codec::Snappy => Compression::SNAPPY,
         Codec::Zstd => Compression::ZSTD(ZstdLevel::default()),
     };
-    let clock = [(WRITER_ZONE, "UTC"), (WRITER_IS_PROLEPTIC, "true")];
+    let clock = [(WRITER_ZONE, "UTC"), (WRITER_IS_PROLEPTIC, "false")];
     Ok(WriterProperties::builder()
         .set_compression(compression)
         .set_statistics_enabled(EnabledStatistics::Chunk)
@@ -136,17 +137,25 @@ fn field_of(name: &str, array: &dyn Array, is_nullable: bool) -> datatypes::Fiel
     datatypes::Field::new(name, array.data_type().clone(), is_nullable)
 }
 
+/// Hive 2 and 3 read every Parquet file on the Julian calendar before 1582.
+fn hive_day(days: i32) -> Result<i32> {
+    to_julian(days).ok_or_else(|| {
+        Error::data("Hive's Parquet has no days from 1582-10-05 to 1582-10-14").with_help("use STORED AS ORC")
+    })
+}
+
 /// The values in the Arrow types that the crate writes as Hive's.
 fn export(array: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
     let nulls = array.nulls().cloned();
     let offsets = || OffsetBuffer::from_lengths(array.as_list::<i32>().offsets().lengths());
     Ok(match ty {
+        Type::Date => Arc::new(array.as_primitive::<Date32Type>().try_unary::<_, Date32Type, _>(hive_day)?),
         Type::Timestamp => {
             let mut bytes = Vec::with_capacity(array.len() * INT96_SIZE as usize);
-            for value in array.as_primitive::<Decimal128Type>().values() {
-                let (days, nanos) = calendar::split_days(*value);
+            for value in array.as_primitive::<Decimal128Type>() {
+                let (days, nanos) = calendar::split_days(value.unwrap_or(0));
                 bytes.extend_from_slice(&nanos.to_le_bytes());
-                bytes.extend_from_slice(&days.wrapping_add(JULIAN_DAY_OF_1970).to_le_bytes());
+                bytes.extend_from_slice(&hive_day(days)?.wrapping_add(JULIAN_DAY_OF_1970).to_le_bytes());
             }
             Arc::new(FixedSizeBinaryArray::try_new(INT96_SIZE, Buffer::from_vec(bytes), nulls)?)
         }

@@ -51,7 +51,8 @@ fn values(ty: &Type, rows: usize, has_empty: bool, is_nested: bool) -> BoxedStra
         vec(prop::option::weighted(0.8, value), rows).prop_map(|values| Arc::new(A::from_iter(values)) as _).boxed()
     }
     let least = usize::from(is_nested && !has_empty);
-    let days = days_from_civil(1, 1, 1)..=days_from_civil(9999, 12, 31);
+    let days = prop_oneof![
+ days_from_civil(1, 1, 1)..=days_from_civil(1582, 10, 4), days_from_civil(1582, 10, 15)..=days_from_civil(9999, 12, 31)];
     let owned = ty.clone();
     let typed = |values: BoxedStrategy<ArrayRef>| {
         let data_type = ty.arrow();

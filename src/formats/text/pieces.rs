@@ -198,7 +198,7 @@ impl TextFile {
         checks_all: bool,
     ) -> Result<Result<Batch>, Fault> {
         let mut context = self.context(source);
-        let capacity = (source.text.len() as u64 / self.line_size) as usize * 33 / 32 + 1;
+        let capacity = (source.text.len() as u64 / self.line_size).min(1 << 17) as usize * 33 / 32 + 1;
         let mut is_built: Vec<bool> =
             (self.columns.iter()).map(|field| checks_all && (field.ty != Type::String || !context.is_utf8)).collect();
         wanted.iter().for_each(|&column| is_built[column] = true);
@@ -288,17 +288,30 @@ impl TextFile {
     }
 
     /// `start` is where the text starts in which the fault was found.
-    pub(super) fn error(&self, mut fault: Fault, start: u64) -> Error {
-        if fault.line == 0
-            && self.cuts.first() == Some(&start)
-            && fault.value.as_ref().is_some_and(|value| !value.iter().any(u8::is_ascii_digit))
-        {
-            let lines = lines::count_before(&self.input, start).unwrap_or_default() + 1;
-            fault.fix +=
-                &format!(". If this line is a header, add TBLPROPERTIES ('skip.header.line.count' = '{lines}')");
+    pub(super) fn error(&self, fault: Fault, start: u64) -> Error {
+        match lines::count_before(&self.input, start) {
+            Ok(lines) => fault.into_error(lines, &self.columns),
+            Err(error) => error,
         }
-        lines::count_before(&self.input, start)
-            .map_or_else(|error| error, |lines| fault.into_error(lines, &self.columns))
+    }
+
+    /// Words where the first or last line should have a number are most likely a header or a total.
+    fn suggest_margin(&self, mut fault: Fault, piece: usize, text: &[u8]) -> Fault {
+        let mut rest = lines::each(text).skip(fault.line as usize);
+        let is_wordy = |text: &[u8]| !text.iter().any(u8::is_ascii_digit);
+        let line = rest.next().unwrap_or_default();
+        let margin = if piece == 0 && fault.line == 0 && is_wordy(line) {
+            Some(("header", lines::count_before(&self.input, self.cuts[0]).unwrap_or(0)))
+        } else {
+            let is_last = piece + 1 == self.count() && fault.line > 0 && rest.all(|line| line.trim_ascii().is_empty());
+            let starts_wordy = fault.column == Some(0) && fault.value.as_deref().is_some_and(is_wordy);
+            (is_last && starts_wordy).then_some(("footer", self.format.footer_lines))
+        };
+        if let Some((margin, skipped)) = margin {
+            let clause = format!("TBLPROPERTIES ('skip.{margin}.line.count' = '{}')", skipped + 1);
+            fault.fix = format!("if the line is a {margin}, add {clause}. Otherwise {}", fault.fix);
+        }
+        fault
     }
 }
 
@@ -314,8 +327,9 @@ impl Pieces for TextFile {
     fn decode(&self, piece: usize, columns: &[usize]) -> Result<Batches> {
         let (start, end) = (self.cuts[piece], self.cuts[piece + 1]);
         let is_checked = &self.is_checked[piece];
-        let decoded = self.decode_text(&self.source(start..end)?, columns, !is_checked.load(Relaxed));
-        let mut batch = decoded.map_err(|fault| self.error(fault, start))??;
+        let source = self.source(start..end)?;
+        let decoded = self.decode_text(&source, columns, !is_checked.load(Relaxed));
+        let mut batch = decoded.map_err(|fault| self.error(self.suggest_margin(fault, piece, &source.text), start))??;
         if is_checked.swap(true, Relaxed) {
             batch.findings = Findings::default();
         } else if piece == 0 {
