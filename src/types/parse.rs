@@ -55,7 +55,27 @@ fn unusual_integer(negative: bool, text: &[u8]) -> Option<i64> {
 
 #[inline]
 pub fn double(text: &[u8]) -> Option<f64> {
-    java_float(text)
+    short_double(text).or_else(|| java_float(text))
+}
+
+/// Up to 15 digits with no exponent. They and their power of ten are exact, so one division rounds correctly.
+#[inline]
+fn short_double(text: &[u8]) -> Option<f64> {
+    const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let (negative, text) = split_sign(text);
+    if text.len() > POWERS.len() || !text.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut scale) = (0_i64, 0);
+    for (index, byte) in text.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if scale == 0 => scale = text.len() - index - 1,
+            _ => return None,
+        }
+    }
+    let value = digits as f64 / POWERS[scale];
+    Some(if negative { -value } else { value })
 }
 
 #[inline]

@@ -141,9 +141,7 @@ impl Column<'_> {
     fn timestamps(&self) -> Result<Decoder> {
         let (mut seconds, mut nanos) = (self.integers(Kind::Data, true)?, self.integers(Kind::Secondary, false)?);
         let (clock, epoch) = match self.stripe.type_of(self.column).kind() {
-            TypeKind::TimestampInstant => {
-                (WriterClock::new(Some(Zone::local()), self.stripe.is_julian()), YEAR_2015)
-            }
+            TypeKind::TimestampInstant => (WriterClock::new(Some(Zone::local()), self.stripe.is_julian()), YEAR_2015),
             _ => {
                 self.stripe.clock().map(|clock| (clock, clock.zone.map_or(YEAR_2015, |zone| zone.to_utc(YEAR_2015))))?
             }

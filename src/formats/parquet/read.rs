@@ -65,7 +65,8 @@ fn importer(metadata: &FileMetaData, exact: bool) -> Result<Importer> {
     };
     let has_int96 = metadata.schema_descr().columns().iter().any(|column| column.physical_type() == Physical::INT96);
     let knows_early_offsets = entry(WRITER_ZONE).is_some() && value("writer.zone.conversion.legacy") != Some("true");
-    let int96_clock = if has_int96 { Some(WriterClock { zone: zone()?, is_julian, knows_early_offsets }) } else { None };
+    let int96_clock =
+        if has_int96 { Some(WriterClock { zone: zone()?, is_julian, knows_early_offsets }) } else { None };
     Ok(Importer { int96_clock, is_julian, exact })
 }
 

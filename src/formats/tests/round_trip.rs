@@ -52,7 +52,9 @@ fn values(ty: &Type, rows: usize, has_empty: bool, is_nested: bool) -> BoxedStra
     }
     let least = usize::from(is_nested && !has_empty);
     let days = prop_oneof![
- days_from_civil(1, 1, 1)..=days_from_civil(1582, 10, 4), days_from_civil(1582, 10, 15)..=days_from_civil(9999, 12, 31)];
+        days_from_civil(1, 1, 1)..=days_from_civil(1582, 10, 4),
+        days_from_civil(1582, 10, 15)..=days_from_civil(9999, 12, 31)
+    ];
     let owned = ty.clone();
     let typed = |values: BoxedStrategy<ArrayRef>| {
         let data_type = ty.arrow();

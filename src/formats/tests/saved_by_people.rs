@@ -64,9 +64,12 @@ fn blank_lines_and_empty_rows_are_skipped_in_a_table_of_several_columns() {
 
 #[test]
 fn a_header_and_its_title_are_skipped() {
-    for header in
-        ["id,user_name,amount,day,at", "ID, User Name ,Amount,DAY,At,", "o.id,o.user_name,o.amount,o.day,o.at", "no,user_name,amount,day,at"]
-    {
+    for header in [
+        "id,user_name,amount,day,at",
+        "ID, User Name ,Amount,DAY,At,",
+        "o.id,o.user_name,o.amount,o.day,o.at",
+        "no,user_name,amount,day,at",
+    ] {
         is_clean(&orders(), format!("{header}\n{CLEAN}"), "skipped 1 header line");
     }
     let titled = format!("Orders,,,,\nExported,2024-12-01\n\nid,user_name,amount,day,at\n{CLEAN}");

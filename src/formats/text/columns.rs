@@ -9,7 +9,8 @@ use hashbrown::HashSet;
 use memchr::memchr_iter;
 
 use super::fault::Flaw;
-use super::records::{NULL_CELL, Records, is_escaped};
+use super::records::{NULL_CELL, Records};
+use super::splitter::is_escaped;
 use super::strings::Source;
 use super::{scalars, spelling};
 use crate::error::{Error, Result};
@@ -36,7 +37,7 @@ pub struct Context<'a> {
 impl Context<'_> {
     #[inline]
     pub fn is_null(&self, cell: &[u8]) -> bool {
-        self.null.is_some_and(|null| null.len() == cell.len() && null == cell)
+        self.null.is_some_and(|null| null.len() == cell.len() && null.first() == cell.first() && null == cell)
     }
 }
 

@@ -1,78 +1,130 @@
 //! Splits quoted CSV: as people's tools mean it, or as Hive's parser reads it.
 
-use memchr::memchr2;
-
 use super::fault::{Fault, literal};
 use super::lines::{self, Position};
+use super::marks::Marks;
 use super::options::Csv;
 use super::records::{NULL_CELL, Records};
 
 /// Splits the records that start before `end`. Quotes may hold line ends. A cell with nothing in it, not even quotes,
 /// becomes `NULL_CELL`.
 pub fn split(text: &[u8], end: usize, csv: &Csv, position: &mut Position, records: &mut Records) -> Result<(), Fault> {
-    while position.offset < end {
-        records.begin_rewritten(position.line);
-        split_record(text, csv, position, records).inspect_err(|_| _ = records.list.pop())?;
-    }
-    Ok(())
-}
-
-fn split_record(text: &[u8], csv: &Csv, position: &mut Position, records: &mut Records) -> Result<(), Fault> {
-    let Position { offset: start, line } = *position;
-    let skip_spaces = |at: usize| at + text[at..].iter().take_while(|&&b| b == b' ' && b != csv.separator).count();
-    let ends_cell = |byte: &u8| *byte == csv.separator || matches!(byte, b'\n' | b'\r');
-    let (mut at, mut has_quotes) = (start, false);
-    for column in 0.. {
-        let opening = skip_spaces(at);
-        if text.get(opening) == Some(&csv.quote) {
-            has_quotes = true;
-            let fault = |fault: Fault| fault.in_cell(column, &text[opening..lines::end_of_line(text, opening).0]);
-            let closed = unquote(text, opening + 1, csv, records.pending_cell());
-            at = skip_spaces(closed.ok_or_else(|| fault(unclosed(line)))?);
-            if let Some(&next) = text.get(at).filter(|next| !ends_cell(next)) {
-                return Err(fault(text_after_quote(line, next)));
-            }
-        } else {
-            let length = text[at..].iter().position(ends_cell).unwrap_or(text.len() - at);
-            copy_unquoted(&text[at..at + length], csv, records.pending_cell());
-            at += length;
-        }
-        records.end_cell();
-        if text.get(at) != Some(&csv.separator) {
-            break;
-        }
-        at += 1;
-    }
-    let inner_lines = if has_quotes { lines::count_ends(&text[start..at]) as u32 } else { 0 };
-    *position = Position { offset: at + lines::terminator_length(&text[at..]), line: line + inner_lines + 1 };
-    Ok(())
-}
-
-/// Copies the value that starts at `at`, and gives the offset after its closing quote.
-#[inline]
-fn unquote(text: &[u8], mut at: usize, csv: &Csv, into: &mut Vec<u8>) -> Option<usize> {
     let escape = csv.escape_in_quotes();
-    loop {
-        let found = at + memchr2(csv.quote, escape, &text[at..])?;
-        into.extend_from_slice(&text[at..found]);
-        let (kept, length) = match (text[found], text.get(found + 1).copied()) {
-            (byte, Some(next)) if next == csv.quote || next == escape && byte == escape => (next, 2),
-            (byte, _) if byte == csv.quote => return Some(found + 1),
-            (lone_escape, _) => (lone_escape, 1),
-        };
-        into.push(kept);
-        at = found + length;
+    let marks = Marks::new(text, position.offset, [csv.separator, csv.quote, escape, b'\r', b'\n']);
+    let mut parser = Parser { text, csv, escape, marks, records, rewritten: Vec::new(), inner_lines: 0 };
+    while position.offset < end {
+        *position = parser.record(*position)?;
     }
+    Ok(())
 }
 
-#[inline]
-fn copy_unquoted(cell: &[u8], csv: &Csv, into: &mut Vec<u8>) {
-    let Some(escape) = csv.escape.filter(|escape| *escape != csv.quote && cell.contains(escape)) else {
-        return into.extend_from_slice(if cell.is_empty() { NULL_CELL } else { cell });
-    };
-    let mut bytes = cell.iter().copied().peekable();
-    while let Some(byte) = bytes.next() {
-        into.push(bytes.next_if(|&next| byte == escape && (next == escape || next == csv.quote)).unwrap_or(byte));
+struct Parser<'a, 'r> {
+    text: &'a [u8],
+    csv: &'a Csv,
+    escape: u8,
+    marks: Marks<'a, 5>,
+    records: &'a mut Records<'r>,
+    /// The cell so far, once an escape was found in it.
+    rewritten: Vec<u8>,
+    /// The line ends inside the quotes of the record.
+    inner_lines: u32,
+}
+
+impl Parser<'_, '_> {
+    /// Gives where the next record starts.
+    #[inline]
+    fn record(&mut self, start: Position) -> Result<Position, Fault> {
+        let (text, mut at) = (self.text, start.offset);
+        for column in 0.. {
+            let opening = self.skip_spaces(at);
+            at = if text.get(opening) == Some(&self.csv.quote) {
+                let fault = |fault: Fault| fault.in_cell(column, &text[opening..lines::end_of_line(text, opening).0]);
+                let closed = self.quoted(opening + 1).ok_or_else(|| fault(unclosed(start.line)))?;
+                let end = self.skip_spaces(closed);
+                if !self.ends_cell(end) {
+                    return Err(fault(text_after_quote(start.line, text[end])));
+                }
+                end
+            } else {
+                self.unquoted(at)
+            };
+            if text.get(at) != Some(&self.csv.separator) {
+                break;
+            }
+            at += 1;
+        }
+        self.records.end_record(start);
+        let last_line = Position { line: start.line + std::mem::take(&mut self.inner_lines), ..start };
+        Ok(last_line.after_line_end(text, at))
+    }
+
+    #[inline]
+    fn skip_spaces(&self, mut at: usize) -> usize {
+        while self.text.get(at) == Some(&b' ') && self.csv.separator != b' ' {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline]
+    fn ends_cell(&self, at: usize) -> bool {
+        self.text.get(at).is_none_or(|&byte| byte == self.csv.separator || matches!(byte, b'\n' | b'\r'))
+    }
+
+    /// Takes the value that starts at `start`, and gives the offset after its closing quote.
+    #[inline]
+    fn quoted(&mut self, mut start: usize) -> Option<usize> {
+        let mut at = start;
+        loop {
+            let mark = self.marks.next_from(at);
+            let (byte, next) = (*self.text.get(mark)?, self.text.get(mark + 1).copied());
+            at = mark + 1;
+            if self.is_escape(byte, next) || byte == self.csv.quote && next == Some(byte) {
+                self.rewritten.extend_from_slice(&self.text[start..mark]);
+                (start, at) = (mark + 1, mark + 2);
+            } else if byte == self.csv.quote {
+                self.end_cell(start, mark);
+                return Some(at);
+            } else {
+                self.inner_lines += u32::from(byte == b'\n' || byte == b'\r' && next != Some(b'\n'));
+            }
+        }
+    }
+
+    /// Takes the value that starts at `start`, and gives its end. Only an escape that was declared counts here.
+    #[inline]
+    fn unquoted(&mut self, mut start: usize) -> usize {
+        let mut mark = self.marks.next_from(start);
+        if mark == start && self.ends_cell(mark) {
+            self.records.push_rewritten(NULL_CELL);
+            return mark;
+        }
+        while !self.ends_cell(mark) {
+            let is_escape =
+                self.csv.escape.is_some() && self.is_escape(self.text[mark], self.text.get(mark + 1).copied());
+            if is_escape {
+                self.rewritten.extend_from_slice(&self.text[start..mark]);
+                start = mark + 1;
+            }
+            mark = self.marks.next_from(mark + 1 + usize::from(is_escape));
+        }
+        self.end_cell(start, mark);
+        mark
+    }
+
+    #[inline]
+    fn is_escape(&self, byte: u8, next: Option<u8>) -> bool {
+        byte == self.escape && byte != self.csv.quote && (next == Some(byte) || next == Some(self.csv.quote))
+    }
+
+    #[inline]
+    fn end_cell(&mut self, start: usize, end: usize) {
+        if self.rewritten.is_empty() {
+            return self.records.push_cell(start..end);
+        }
+        self.rewritten.extend_from_slice(&self.text[start..end]);
+        self.records.push_rewritten(&self.rewritten);
+        self.rewritten.clear();
     }
 }
 
@@ -95,9 +147,8 @@ fn text_after_quote(line: u32, next: u8) -> Fault {
 /// of a cell both stays and opens a quotation, and a cell whose quote is never closed is missing.
 pub fn split_as_hive(text: &[u8], csv: &Csv, position: &mut Position, records: &mut Records) {
     let escape = csv.escape.filter(|escape| *escape != b'"').unwrap_or(b'\\');
-    while let Some((_, content, line)) = position.next_line(text) {
-        records.begin_rewritten(line);
-        let mut cell = Vec::new();
+    let mut cell = Vec::new();
+    while let Some((line, content)) = position.next_line(text) {
         let (mut at, mut in_quotes, mut in_cell) = (0, false, false);
         while let Some(&byte) = content.get(at) {
             let next = content.get(at + 1).copied();
@@ -115,8 +166,8 @@ pub fn split_as_hive(text: &[u8], csv: &Csv, position: &mut Position, records: &
                 }
                 (in_quotes, in_cell) = (!in_quotes, !in_cell);
             } else if byte == csv.separator && !in_quotes {
-                records.pending_cell().append(&mut cell);
-                records.end_cell();
+                records.push_rewritten(&cell);
+                cell.clear();
                 in_cell = false;
             } else {
                 cell.push(byte);
@@ -125,8 +176,9 @@ pub fn split_as_hive(text: &[u8], csv: &Csv, position: &mut Position, records: &
             at += 1;
         }
         if !in_quotes && !content.is_empty() {
-            records.pending_cell().append(&mut cell);
-            records.end_cell();
+            records.push_rewritten(&cell);
         }
+        cell.clear();
+        records.end_record(line);
     }
 }

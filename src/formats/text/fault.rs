@@ -132,7 +132,10 @@ fn advice(text: &str, ty: &Type) -> String {
             format!("it seems to have a decimal comma or grouped digits: {}", convert("replace() and cast()"))
         }
         _ if ty.is_numeric() && text.contains(char::is_numeric) => {
-            format!("a number has only ASCII digits, a point and a leading sign, and no unit: {}", convert("regexp_extract()"))
+            format!(
+                "a number has only ASCII digits, a point and a leading sign, and no unit: {}",
+                convert("regexp_extract()")
+            )
         }
         _ if text.starts_with('#') => "it seems to be a comment or a spreadsheet's error: correct or remove it".into(),
         _ => {

@@ -77,7 +77,7 @@ pub fn end_of_line(text: &[u8], offset: usize) -> (usize, usize) {
 }
 
 #[inline]
-pub fn terminator_length(from_terminator: &[u8]) -> usize {
+fn terminator_length(from_terminator: &[u8]) -> usize {
     1 + usize::from(from_terminator.starts_with(b"\r\n"))
 }
 
@@ -89,13 +89,18 @@ pub struct Position {
 }
 
 impl Position {
-    /// Moves past a line, and gives where it starts, what it holds, and its number.
+    /// The start of the line after this one, which ends at `end`.
     #[inline]
-    pub fn next_line<'a>(&mut self, text: &'a [u8]) -> Option<(usize, &'a [u8], u32)> {
-        let Position { offset, line } = *self;
-        let (end, next) = (offset < text.len()).then(|| end_of_line(text, offset))?;
-        *self = Position { offset: next, line: line + 1 };
-        Some((offset, &text[offset..end], line))
+    pub fn after_line_end(self, text: &[u8], end: usize) -> Position {
+        Position { offset: text.len().min(end + terminator_length(&text[end..])), line: self.line + 1 }
+    }
+
+    /// Moves past a line, and gives where it starts and what it holds.
+    #[inline]
+    pub fn next_line<'a>(&mut self, text: &'a [u8]) -> Option<(Position, &'a [u8])> {
+        let (end, _) = (self.offset < text.len()).then(|| end_of_line(text, self.offset))?;
+        let start = std::mem::replace(self, self.after_line_end(text, end));
+        Some((start, &text[start.offset..end]))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Text files: delimited, CSV, JSON and regex, one record a line.
 //!
 //! A file is unpacked (`unpack`), its first lines are surveyed (`survey`), and the rest is cut at line ends (`lines`)
-//! into pieces. A piece is split into records (`records`), whose cells are decoded a column at a time (`columns`).
+//! into pieces. A piece is split into records (`splitter`), whose cells are decoded a column at a time (`columns`).
 //!
 //! Reading is *careful* unless the session asks for Hive's exact reading or hivelite wrote the file: what people's
 //! tools add to a file is skipped, and what would be misread is refused (`fault`).
@@ -14,12 +14,14 @@ mod fault;
 mod header;
 mod json;
 mod lines;
+mod marks;
 mod options;
 mod pieces;
 mod records;
 mod scalars;
 mod shape;
 mod spelling;
+mod splitter;
 mod stream;
 mod strings;
 mod survey;

@@ -10,9 +10,10 @@ use rayon::prelude::*;
 
 use super::columns::{Column, Context};
 use super::fault::Fault;
-use super::options::{Delimited, Syntax, TextFormat};
-use super::records::{Records, Splitter};
+use super::options::{Json, Syntax, TextFormat};
+use super::records::Records;
 use super::shape::Shape;
+use super::splitter::Splitter;
 use super::strings::Source;
 use super::unpack::{Unpacked, unpack, unpack_written};
 use super::{charset, json, lines, survey};
@@ -24,8 +25,9 @@ use crate::formats::input::Input;
 use crate::formats::reading::{Batch, Batches, Pieces};
 use crate::types::{Field, Type};
 
-/// A piece is one batch, of about this many rows unless they are very short or long.
-const PIECE_ROWS: u64 = 16_384;
+/// A piece is one batch, of about this many rows unless they are very long. With their spare room its columns then just
+/// fit sizes that the allocator does not round up.
+const PIECE_ROWS: u64 = 15_700;
 const PIECE_SIZES: Range<u64> = 16 << 10..2 << 20;
 
 pub struct TextFile {
@@ -165,7 +167,7 @@ impl TextFile {
     }
 
     pub(super) fn splitter<'a>(&'a self, source: &'a Source) -> Splitter<'a> {
-        Splitter::new(&source.text, &self.format.syntax, !self.careful && !self.is_written)
+        Splitter::new(&source.text, &self.format.syntax, self.columns.len(), !self.careful && !self.is_written)
     }
 
     fn context(&self, source: &Source) -> Context<'_> {
@@ -218,7 +220,7 @@ impl TextFile {
     fn decode_json(
         &self,
         source: &Source,
-        options: &super::options::Json,
+        options: &Json,
         columns: &mut [Option<Column>],
         context: &mut Context,
     ) -> Result<usize, Fault> {
@@ -253,9 +255,6 @@ impl TextFile {
         while !splitter.is_done() {
             let split = splitter.next_block();
             let records = &mut splitter.records;
-            if let Syntax::Delimited(Delimited { last_takes_rest: true, .. }) = self.format.syntax {
-                records.join_from(self.columns.len().saturating_sub(1));
-            }
             let sifted = if self.careful { self.sift(source, records, context) } else { Ok(()) };
             let flaws = columns.iter_mut().enumerate().filter_map(|(index, column)| {
                 let (row, flaw) = column.as_mut()?.extend(records, index, context).err()?;
@@ -276,7 +275,7 @@ impl TextFile {
             malformed.map_or(Ok(()), |(line, text)| Err(Fault::of_encoding(line, text, self.encoding)))?;
         }
         for unmatched in records.list.iter().filter(|record| record.cells == 0) {
-            let text = records.line_at(unmatched);
+            let text = records.line(unmatched);
             if !text.trim_ascii().is_empty() {
                 let fix = "the pattern must match the whole of every line: widen 'input.regex'";
                 return Err(Fault::new(unmatched.line, "does not match the table's pattern", fix).showing(text));
@@ -329,7 +328,8 @@ impl Pieces for TextFile {
         let is_checked = &self.is_checked[piece];
         let source = self.source(start..end)?;
         let decoded = self.decode_text(&source, columns, !is_checked.load(Relaxed));
-        let mut batch = decoded.map_err(|fault| self.error(self.suggest_margin(fault, piece, &source.text), start))??;
+        let mut batch =
+            decoded.map_err(|fault| self.error(self.suggest_margin(fault, piece, &source.text), start))??;
         if is_checked.swap(true, Relaxed) {
             batch.findings = Findings::default();
         } else if piece == 0 {

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::dialect::{self, OPEN_CSV, Sample};
 use super::fault::Fault;
 use super::header::{self, Names};
-use super::lines;
 use super::options::Syntax;
 use super::records::{Record, Records};
 use super::spelling::is_blank;
@@ -38,9 +37,8 @@ impl Shape {
         Self { columns: columns.len(), width: columns.len(), has_extras: false, suspects_quotes: false, header: None }
     }
 
-    /// The shape of `records`, which are the start of `text`.
+    /// The shape of `records`, which are the first of a file.
     pub fn of_sample(
-        text: &[u8],
         records: &Records,
         header: Option<Header>,
         syntax: &Syntax,
@@ -49,7 +47,8 @@ impl Shape {
         let mut shape = Self { header: header.filter(|_| columns.len() > 1), ..Self::new(columns) };
         let rows = records.list.iter().filter(|record| !records.cells(record).all(is_blank)).collect_vec();
         let counts = rows.iter().counts_by(|record| record.cells as usize);
-        let likeliest = counts.iter().max_by_key(|&(&cells, &times)| (times, Reverse(cells.abs_diff(columns.len())), cells));
+        let likeliest =
+            counts.iter().max_by_key(|&(&cells, &times)| (times, Reverse(cells.abs_diff(columns.len())), cells));
         shape.width = likeliest.map_or(columns.len(), |(cells, _)| *cells);
         let usual = rows.iter().filter(|row| row.cells as usize == shape.width).collect_vec();
         shape.has_extras = usual.iter().any(|row| shape.first_extra(records, row).is_some());
@@ -58,9 +57,12 @@ impl Shape {
             let quotes_are_plain = unquoted.any(|row| records.cells(row).any(dialect::has_bare_quote));
             shape.suspects_quotes = delimited.separators[0] != [1] && columns.len() > 1 && !quotes_are_plain;
         }
-        let texts = lines::each(text).collect_vec();
-        let lines = rows.iter().filter_map(|row| Some((row.line, *texts.get(row.line as usize)?))).collect();
-        dialect::check_separator(&Sample { lines, width: shape.width, is_regular: counts.len() == 1 }, syntax, columns)?;
+        let lines = rows.iter().map(|row| (row.line, records.line(row))).collect();
+        dialect::check_separator(
+            &Sample { lines, width: shape.width, is_regular: counts.len() == 1 },
+            syntax,
+            columns,
+        )?;
         Ok(shape)
     }
 
@@ -72,7 +74,11 @@ impl Shape {
         for index in 0..records.list.len() {
             let record = records.list[index];
             let first_cell = records.cell(&record, 0).unwrap_or_default();
-            if !is_regular || record.cells as usize != self.width || is_blank(first_cell) || self.may_be_header(first_cell) {
+            if !is_regular
+                || record.cells as usize != self.width
+                || is_blank(first_cell)
+                || self.may_be_header(first_cell)
+            {
                 if let Some(finding) = self.reason_to_skip(records, &record, first_cell) {
                     findings.add(finding, 1);
                     continue;
@@ -102,9 +108,17 @@ impl Shape {
     }
 
     /// Gives what there is to say about a row.
-    fn check(&self, records: &Records, record: &Record, has_quotes: bool, syntax: &Syntax) -> Result<Option<Finding>, Fault> {
+    fn check(
+        &self,
+        records: &Records,
+        record: &Record,
+        has_quotes: bool,
+        syntax: &Syntax,
+    ) -> Result<Option<Finding>, Fault> {
         let cells = record.cells as usize;
-        if has_quotes && let Some((column, cell)) = records.cells(record).find_position(|cell| dialect::opens_quotation(cell)) {
+        if has_quotes
+            && let Some((column, cell)) = records.cells(record).find_position(|cell| dialect::opens_quotation(cell))
+        {
             return Err(dialect::quoted_csv(record.line, syntax).in_cell(column, cell));
         }
         let extra = self.first_extra(records, record);
@@ -113,7 +127,7 @@ impl Shape {
             return Err(self.uneven(records, record, extra, syntax));
         }
         if cells == 1 && self.width > 1 {
-            dialect::check_unsplit_line(record.line, records.whole(record), syntax, self.columns)?;
+            dialect::check_unsplit_line(record.line, records.line(record), syntax, self.columns)?;
         }
         Ok(match cells.cmp(&self.columns) {
             Ordering::Less => Some(Finding::ShortLine),

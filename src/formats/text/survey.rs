@@ -5,13 +5,13 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::fault::{Fault, literal};
-use super::options::{Delimited, Syntax};
-use super::pieces::TextFile;
-use super::records::Splitter;
-use super::strings::Source;
 use super::header::{Names, simplified};
+use super::options::Syntax;
+use super::pieces::TextFile;
 use super::shape::{Header, Shape};
 use super::spelling::is_blank;
+use super::splitter::Splitter;
+use super::strings::Source;
 use super::{charset, json, lines};
 use crate::error::Result;
 use crate::formats::findings::Finding;
@@ -112,9 +112,6 @@ fn sample(file: &TextFile, rows: &Range<u64>) -> Result<Range<u64>> {
 fn first_block<'a>(file: &'a TextFile, source: &'a Source) -> Splitter<'a> {
     let mut splitter = file.splitter(source);
     _ = splitter.next_block();
-    if let Syntax::Delimited(Delimited { last_takes_rest: true, .. }) = file.format.syntax {
-        splitter.records.join_from(file.columns.len().saturating_sub(1));
-    }
     splitter
 }
 
@@ -142,7 +139,7 @@ fn skip_header(file: &mut TextFile, rows: &mut Range<u64>) -> Result<Option<Head
 
 fn learn_shape(file: &TextFile, rows: &Range<u64>, header: Option<Header>) -> Result<Shape> {
     let source = file.source(sample(file, rows)?)?;
-    Shape::of_sample(&source.text, &first_block(file, &source).records, header, &file.format.syntax, &file.columns)
+    Shape::of_sample(&first_block(file, &source).records, header, &file.format.syntax, &file.columns)
         .map_err(|fault| file.error(fault, rows.start))
 }
 
