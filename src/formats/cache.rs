@@ -14,7 +14,7 @@ use super::data_file::{Content, DataFile};
 use super::findings::{Findings, Occasion, notices};
 use super::format::Layout;
 use super::held::{Spill, SpillFile};
-use super::input::{Input, Stamp};
+use super::input::{Identity, Input, Stamp};
 use super::reading::{Batches, Reading, Readings};
 use crate::error::{Error, Result};
 
@@ -29,7 +29,7 @@ pub struct ColumnCache {
     /// The latest scan that found nothing left to evict, and so need not look again.
     stuck_scan: AtomicU64,
     /// Files on disk are listed anew for each statement, so what is known of them lives here.
-    disk_files: Mutex<HashMap<(u64, u64), (Stamp, Arc<Readings>)>>,
+    disk_files: Mutex<HashMap<Identity, (Stamp, Arc<Readings>)>>,
     readings: Mutex<Vec<Weak<Reading>>>,
     spillable: Mutex<Vec<Weak<dyn Spill>>>,
     spill_file: Mutex<Option<Arc<SpillFile>>>,

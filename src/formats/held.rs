@@ -110,7 +110,6 @@ impl HeldBytes {
         let size = source.size() as usize;
         let named = |error: Error| error.within(path.display());
         if size < STRETCH {
-            // This is also the way of pipes and devices, whose size is not known.
             let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
             return Self::collect(file, cache).map_err(named);
         }

@@ -80,11 +80,13 @@ pub(super) struct DiskFile {
     pub is_settled: bool,
 }
 
+/// Device and inode.
+pub(super) type Identity = (u64, u64);
+
 /// What tells one version of a file from the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Stamp {
-    /// Device and inode.
-    pub identity: (u64, u64),
+    pub identity: Identity,
     size: u64,
     /// Seconds and nanoseconds.
     changed: (i64, i64),

@@ -106,8 +106,11 @@ pub(super) struct Reading {
 #[derive(Default)]
 struct CachedColumn {
     last_scan: ScanId,
-    pieces: HashMap<usize, Vec<(ArrayRef, Reservation)>>,
+    pieces: HashMap<usize, KeptArrays>,
 }
+
+/// An array for each batch of a piece.
+type KeptArrays = Vec<(ArrayRef, Reservation)>;
 
 impl Reading {
     pub fn open(file: &DataFile, layout: &Arc<Layout>, cache: &ColumnCache) -> Result<Self> {
@@ -187,7 +190,7 @@ struct PieceReader {
     cached: Vec<Option<Vec<ArrayRef>>>,
     decoded: Option<Batches>,
     /// For each decoded column its arrays so far, until the budget has no room for one.
-    kept: Vec<(usize, Option<Vec<(ArrayRef, Reservation)>>)>,
+    kept: Vec<(usize, Option<KeptArrays>)>,
     batch_rows: Vec<usize>,
     /// The addresses of the buffers that are counted already.
     counted: HashSet<usize>,

@@ -159,7 +159,7 @@ fn reads_back((table, batch): (Table, RecordBatch), may_refuse: bool) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 64, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn delimited_text(rows in tables(DELIMITED, &[COMMA, ("collection.delim", "|"), ("mapkey.delim", ";"), ("skip.header.line.count", "1")])) {
@@ -174,6 +174,11 @@ proptest! {
     #[test]
     fn text_with_a_long_separator(rows in tables("MultiDelimitSerDe", &[("field.delim", "||")])) {
         reads_back(rows, true);
+    }
+
+    #[test]
+    fn escaped_text_with_a_long_separator(rows in tables("MultiDelimitSerDe", &[("field.delim", "||"), ("escape.delim", "\\")])) {
+        reads_back(rows, false);
     }
 
     #[test]

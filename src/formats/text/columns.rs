@@ -6,11 +6,10 @@ use arrow::array::{ArrayRef, BooleanBufferBuilder, ListArray, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::Field as ArrowField;
 use hashbrown::HashSet;
-use memchr::memchr_iter;
 
 use super::fault::Flaw;
 use super::records::{NULL_CELL, Records};
-use super::splitter::is_escaped;
+use super::splitter::parts;
 use super::strings::Source;
 use super::{scalars, spelling};
 use crate::error::{Error, Result};
@@ -235,10 +234,6 @@ impl Nested {
     }
 }
 
-/// The parts of `cell` between separators that are not escaped.
 fn split<'a>(cell: &'a [u8], separator: &'a [u8], escape: Option<u8>) -> impl Iterator<Item = &'a [u8]> {
-    let ends = memchr_iter(separator[0], cell).filter(move |&at| {
-        (separator.len() == 1 || cell[at..].starts_with(separator)) && !is_escaped(&cell[..at], escape)
-    });
-    ends.chain([cell.len()]).scan(0, |start, end| Some(&cell[std::mem::replace(start, end + separator.len())..end]))
+    parts(cell, separator, escape).map(|range| &cell[range])
 }

@@ -9,6 +9,7 @@
 mod charset;
 mod columns;
 mod csv;
+mod decode;
 mod dialect;
 mod fault;
 mod header;

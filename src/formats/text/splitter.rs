@@ -1,6 +1,6 @@
 //! Splits text into records, a block at a time so that decoding finds the block in the CPU's cache.
 
-use memchr::memmem::Finder;
+use std::ops::Range;
 
 use super::fault::Fault;
 use super::lines::Position;
@@ -87,14 +87,9 @@ impl<'a> Splitter<'a> {
     }
 
     fn split_at_text(&mut self, block: &[u8], separator: &[u8], escape: Option<u8>) {
-        let finder = Finder::new(separator);
         while let Some((line, content)) = self.position.next_line(block) {
-            let mut start = 0;
-            for end in
-                finder.find_iter(content).filter(|&at| !is_escaped(&content[..at], escape)).chain([content.len()])
-            {
-                self.records.push_cell(line.offset + start..line.offset + end);
-                start = end + separator.len();
+            for part in parts(content, separator, escape) {
+                self.records.push_cell(line.offset + part.start..line.offset + part.end);
             }
             self.records.end_record(line);
         }
@@ -121,8 +116,19 @@ impl<'a> Splitter<'a> {
     }
 }
 
-/// Whether `before` ends with an escape that is not itself escaped.
+/// Where the parts of `text` lie between separators that are not escaped.
 #[inline]
-pub fn is_escaped(before: &[u8], escape: Option<u8>) -> bool {
-    escape.is_some_and(|escape| before.iter().rev().take_while(|byte| **byte == escape).count() % 2 == 1)
+pub fn parts<'a>(text: &'a [u8], separator: &'a [u8], escape: Option<u8>) -> impl Iterator<Item = Range<usize>> {
+    let mut candidates = memchr::memchr_iter(separator[0], text);
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = text.get(start..)?;
+        let is_separator = |&at: &usize| {
+            at >= start
+                && (separator.len() == 1 || text[at..].starts_with(separator))
+                && rest[..at - start].iter().rev().take_while(|byte| Some(**byte) == escape).count() % 2 == 0
+        };
+        let end = candidates.find(is_separator).unwrap_or(text.len());
+        Some(std::mem::replace(&mut start, end + separator.len())..end)
+    })
 }
