@@ -48,12 +48,12 @@ class Format:
 
 TEXT = "row format delimited fields terminated by '\\t'"
 FORMATS = [
-    Format("text", TEXT, "format csv, delimiter '\t', header false", "read_csv('{}', delim='\t', {columns})"),
+    Format("text", TEXT, "format csv, delimiter '\t', header false", "read_csv('{}', delim='\t', header=false, {columns})"),
     Format(
         "csv",
         "row format serde 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
         "format csv, header false, force_quote *",
-        "read_csv('{}', {columns})",
+        "read_csv('{}', header=false, {columns})",
         has_only_strings=True,
     ),
     Format("json", "stored as jsonfile", "format json", "read_json('{}', {columns})"),
