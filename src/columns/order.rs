@@ -196,3 +196,61 @@ fn sort_run(keys: &[SortKey], run: Tie, items: &mut [u128], breaks: &mut [Break]
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow::array::{ArrayRef, Decimal128Array, Float64Array, ListArray, StringViewArray};
+    use arrow::datatypes::Int32Type;
+    use itertools::Itertools;
+
+    use super::*;
+
+    /// `ascending` has distinct values in order, and no NULL.
+    fn check(ascending: ArrayRef) {
+        let count = ascending.len() as u32;
+        let shuffled = (0..count).rev().chain(0..count).map(Some).chain([None]).collect_vec();
+        let block = Block::new(vec![ascending], 0).take(&shuffled.clone().into()).unwrap();
+        for (descending, nulls_first) in [false, true].into_iter().cartesian_product([false, true]) {
+            let by = SortColumn { index: 0, options: SortOptions { descending, nulls_first }, starts: Break::Peers };
+            let keys = SortKey::all(&block, &[by]).unwrap();
+            let place = |&row: &u32| shuffled[row as usize].map(|n| if descending { count - n } else { n });
+            let expected =
+                (0..block.rows as u32).sorted_by_key(|row| (place(row).is_some() == nulls_first, place(row)));
+            let order = Order::new(&keys, block.rows);
+            assert_eq!(order.rows, expected.collect_vec());
+            for (pair, starts) in order.rows.windows(2).zip(&order.breaks[1..]) {
+                let differ = place(&pair[0]) != place(&pair[1]);
+                let expected = if differ { (Ordering::Less, Break::Peers) } else { (Ordering::Equal, Break::None) };
+                assert_eq!(SortKey::compare(&keys, pair[0] as usize, &keys, pair[1] as usize), expected);
+                assert_eq!(*starts, expected.1);
+            }
+        }
+    }
+
+    #[test]
+    fn strings_of_every_length_sort_by_their_bytes() {
+        let endings = ["", "\0", "\0\0", "a", "中"];
+        let strings = (0..36).cartesian_product(endings).map(|(length, ending)| "x".repeat(length) + ending);
+        check(Arc::new(StringViewArray::from_iter_values(strings.sorted())));
+    }
+
+    #[test]
+    fn decimals_sort_beyond_one_word() {
+        let sizes = [1, WIDE_LIMIT - 1, WIDE_LIMIT, WIDE_LIMIT + 1, WIDE_LIMIT + (1 << 63), 10i128.pow(38) - 1];
+        check(Arc::new(Decimal128Array::from_iter_values(sizes.iter().flat_map(|n| [*n, -n]).sorted())));
+    }
+
+    #[test]
+    fn nan_is_the_greatest_and_zeros_are_equal() {
+        check(Arc::new(Float64Array::from(vec![f64::NEG_INFINITY, -2.5, -0.0, 1e-300, f64::INFINITY, -f64::NAN])));
+        assert_eq!(Key::encode_real(-0.0), Key::encode_real(0.0));
+    }
+
+    #[test]
+    fn arrays_sort_element_by_element() {
+        let arrays = [vec![], vec![None], vec![Some(-1)], vec![Some(-1), Some(0)], vec![Some(2)]];
+        check(Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(arrays.map(Some))));
+    }
+}

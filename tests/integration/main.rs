@@ -5,6 +5,7 @@
 mod atomic_writes;
 mod dfs;
 mod explain;
+mod execution;
 mod functions;
 mod output_formats;
 mod own_files;

@@ -11,11 +11,12 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::inputs::Inputs;
-use super::{Planned, Planner, SHRINKAGE, Wanted, operate, reading, sort_column, unaliased};
+use super::{Planned, Planner, Wanted, operate, reading, sort_column, unaliased};
 use crate::columns::SortColumn;
 use crate::error::{Error, Result};
 use crate::execution::aggregate::{Aggregate, Call, GroupingSet, Lane, Preparation};
 use crate::execution::buckets::SMALL_ROWS;
+use crate::execution::estimate::Estimate;
 use crate::functions::collect_distinct;
 
 /// Calls with the same needs share a lane.
@@ -59,19 +60,19 @@ impl Planner<'_> {
             by_needs.iter().map(|(needs, calls)| lane(needs, calls, key_count, &mut inputs, &input)).try_collect()?;
 
         // A small result is better sorted by key, which the usual way does.
-        let streams =
-            input.rows > SMALL_ROWS as f64 && sets.is_empty() && by_needs.keys().all(|needs| *needs == Needs::Nothing);
+        let is_large = || Estimate::of(&aggregate.input).unfiltered_rows > SMALL_ROWS as f64;
+        let is_plain = sets.is_empty() && by_needs.keys().all(|needs| *needs == Needs::Nothing);
         let key_of = |column| key_exprs.iter().position(|key| unaliased(key).try_as_col() == Some(column));
         let cluster_keys = input
             .clustered_by
             .iter()
             .map(key_of)
             .collect::<Option<Vec<_>>>()
-            .filter(|keys| streams && !keys.is_empty());
-        let (partitions, rows) = match &cluster_keys {
-            _ if key_count == 0 => (1, 1.0),
-            Some(_) => (input.partitions(), input.rows * SHRINKAGE),
-            None => (self.spread(&input), input.rows * SHRINKAGE),
+            .filter(|keys| !keys.is_empty() && is_plain && is_large());
+        let partitions = match &cluster_keys {
+            _ if key_count == 0 => 1,
+            Some(_) => input.partitions(),
+            None => self.spread(&input),
         };
         let projected = self.project(&input, &inputs.exprs)?;
         let clustered_by = cluster_keys.as_ref().map(|found| found.iter().map(|&key| keys[key]).collect());
@@ -79,7 +80,6 @@ impl Planner<'_> {
         Ok(Planned {
             exec: operate(operator, vec![projected], &aggregate.schema, partitions),
             schema: aggregate.schema.clone(),
-            rows,
             clustered_by: cluster_keys
                 .into_iter()
                 .flatten()

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, UserDefinedLogicalNodeCore};
 
 use super::inputs::Inputs;
@@ -11,10 +10,6 @@ use crate::error::Result;
 use crate::execution::generate::{Closing, Generate, Generated, Unroll};
 use crate::execution::operator::OperatorExec;
 use crate::functions::KernelFunction;
-use crate::types::Type;
-
-/// A guess at the rows that one row becomes.
-const GROWTH: f64 = 4.0;
 
 impl Planner<'_> {
     pub(super) fn generate(&mut self, generate: &Generate, wanted: &Wanted) -> Result<Planned> {
@@ -42,14 +37,12 @@ impl Planner<'_> {
             arrays = OperatorExec::plan(Arc::new(closing), vec![arrays.clone()], nullable(&arrays.schema()), 1);
         }
         let exec = operate(operator, vec![arrays], &schema, input.partitions());
-        Ok(Planned { exec, schema, rows: input.rows * GROWTH, ..input })
+        Ok(Planned { exec, schema, ..input })
     }
 }
 
-/// The `n` of `split(space(n), ' ')`, which is how Hive users count.
+/// The `n` of `split(space(n), ' ')`, which is how Hive users count, and which `split` has recognised.
 fn spaces_split(expr: &Expr) -> Option<&Expr> {
-    let (split, [spaces, separator]) = KernelFunction::of(expr)? else { return None };
-    let (space, [count]) = KernelFunction::of(spaces)? else { return None };
-    let on_blank = separator.as_literal().and_then(ScalarValue::try_as_str) == Some(Some(" "));
-    (split.name == "split" && space.name == "space" && space.params == [Type::Int] && on_blank).then_some(count)
+    let (function, [count]) = KernelFunction::of(expr)? else { return None };
+    (function.name == "split_spaces").then_some(count)
 }

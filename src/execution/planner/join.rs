@@ -9,6 +9,7 @@ use super::inputs::Inputs;
 use super::{Planned, Planner, Wanted, nullable, operate, reading, select, wanted_in};
 use crate::error::Result;
 use crate::execution::buckets::SMALL_ROWS;
+use crate::execution::estimate::Estimate;
 use crate::execution::join::{Condition, Join, Lone, Side, Source};
 
 struct Equality {
@@ -25,7 +26,8 @@ impl Planner<'_> {
         let planned = [self.plan(&join.left, &read)?, self.plan(&join.right, &read)?];
 
         // The left side probes, and so keeps its order, unless it is much the smaller and the other is not small.
-        let swap = !null_aware && planned[1].rows > (1.5 * planned[0].rows).max(SMALL_ROWS as f64);
+        let swap = !null_aware
+            && Estimate::of(&join.right).rows > (1.5 * Estimate::of(&join.left).rows).max(SMALL_ROWS as f64);
         let (pairs, lone) = outcome(join.join_type);
         let side = |index: usize| -> Result<_> {
             let (mut inputs, schema) = Inputs::passing(&planned[index], &carried)?;
@@ -54,14 +56,8 @@ impl Planner<'_> {
         let null_safe = equalities.iter().map(|equality| equality.null_safe).collect();
         let (condition, output) = (condition.transpose()?, sources(&schema));
         let operator = Join { probe, build, probe_partitions, null_safe, condition, pairs, null_aware, output };
-        let rows = match lone {
-            _ if pairs && equalities.is_empty() => planned[0].rows * planned[1].rows,
-            _ if pairs => planned[0].rows.max(planned[1].rows),
-            [Lone::None, _] => planned[1].rows,
-            _ => planned[0].rows,
-        };
         let exec = operate(operator, vec![probe_exec, build_exec], &schema, probe_partitions);
-        Ok(Planned { exec, schema, rows, clustered_by: vec![] })
+        Ok(Planned { exec, schema, clustered_by: vec![] })
     }
 }
 

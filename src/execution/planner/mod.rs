@@ -37,7 +37,6 @@ use self::inputs::Inputs;
 use super::generate::Generate;
 use super::operator::{Operator, OperatorExec};
 use super::plain::{Constant, Union};
-use super::scan::estimated_rows;
 use super::sequence::Sequence;
 use super::sort::Sort;
 use super::transform::{Pipe, Transform};
@@ -45,9 +44,6 @@ use super::window::Window;
 use crate::columns::{Block, Break, SortColumn, compact};
 use crate::error::{Error, Result};
 use crate::functions::KernelFunction;
-
-/// The share of its rows that a filter or a grouping is guessed to leave.
-const SHRINKAGE: f64 = 0.3;
 
 pub struct Physical {
     pub root: Arc<dyn ExecutionPlan>,
@@ -74,8 +70,6 @@ struct Planner<'a> {
 struct Planned {
     exec: Arc<dyn ExecutionPlan>,
     schema: DFSchemaRef,
-    /// A guess, which chooses between plans that give the same rows.
-    rows: f64,
     /// Rows that are equal in these columns are next to each other, in one partition. Empty if there are no such.
     clustered_by: Vec<Column>,
 }
@@ -132,8 +126,8 @@ impl Planner<'_> {
     fn scan(&self, scan: &TableScan) -> Result<Planned> {
         let (table, filters) = (source_as_provider(&scan.source)?, unnormalize_cols(scan.filters.iter().cloned()));
         let exec = block_on(table.scan(self.state, scan.projection.as_ref(), &filters, scan.fetch))?;
-        let (exec, rows) = (Arc::new(CooperativeExec::new(exec)), estimated_rows(scan).unwrap_or_default() as f64);
-        Ok(Planned { exec, schema: scan.projected_schema.clone(), rows, clustered_by: vec![] })
+        let exec = Arc::new(CooperativeExec::new(exec));
+        Ok(Planned { exec, schema: scan.projected_schema.clone(), clustered_by: vec![] })
     }
 
     fn values(&self, values: &logical::Values) -> Result<Planned> {
@@ -158,7 +152,7 @@ impl Planner<'_> {
         };
         let clustered_by = input.clustered_by.iter().map(renamed).collect::<Option<_>>().unwrap_or_default();
         let exec = self.project(&input, &projection.expr)?;
-        Ok(Planned { exec, schema: projection.schema.clone(), rows: input.rows, clustered_by })
+        Ok(Planned { exec, schema: projection.schema.clone(), clustered_by })
     }
 
     fn filter(&mut self, filter: &logical::Filter, wanted: &Wanted) -> Result<Planned> {
@@ -174,7 +168,7 @@ impl Planner<'_> {
         let kept = wanted_in(&input.schema, wanted);
         let exec = FilterExecBuilder::new(self.physical(&filter.predicate, &input.schema)?, input.exec.clone());
         let exec = Arc::new(exec.apply_projection(Some(kept.clone()))?.build()?);
-        Ok(Planned { exec, schema: select(&input.schema, kept)?, rows: input.rows * SHRINKAGE, ..input })
+        Ok(Planned { exec, schema: select(&input.schema, kept)?, ..input })
     }
 
     fn sort(&mut self, sort: &logical::Sort, wanted: &Wanted) -> Result<Planned> {
@@ -186,7 +180,7 @@ impl Planner<'_> {
         }
         let operator = Sort { by, columns: schema.fields().len(), limit: sort.fetch };
         let exec = operate(operator, vec![self.project(&input, &inputs.exprs)?], &schema, self.spread(&input));
-        Ok(Planned { exec, schema, rows: input.rows, clustered_by: vec![] })
+        Ok(Planned { exec, schema, clustered_by: vec![] })
     }
 
     fn limit(&mut self, limit: &logical::Limit, wanted: &Wanted) -> Result<Planned> {
@@ -197,8 +191,7 @@ impl Planner<'_> {
         let input = self.plan(&limit.input, wanted)?;
         let exec =
             if input.partitions() == 1 { input.exec } else { operate(Sequence, vec![input.exec], &input.schema, 1) };
-        let rows = fetch.map_or(input.rows, |fetch| input.rows.min(fetch as f64));
-        Ok(Planned { exec: Arc::new(GlobalLimitExec::new(exec, skip, fetch)), rows, ..input })
+        Ok(Planned { exec: Arc::new(GlobalLimitExec::new(exec, skip, fetch)), ..input })
     }
 
     fn transform(&mut self, transform: &Transform, schema: &DFSchemaRef) -> Result<Planned> {
@@ -209,10 +202,9 @@ impl Planner<'_> {
 
     fn union(&mut self, union: &logical::Union) -> Result<Planned> {
         let inputs: Vec<_> = union.inputs.iter().map(|input| self.plan(input, &all_columns(input))).try_collect()?;
-        let (rows, partitions) =
-            (inputs.iter().map(|input| input.rows).sum(), inputs.iter().map(Planned::partitions).sum());
+        let partitions = inputs.iter().map(Planned::partitions).sum();
         let exec = operate(Union, inputs.into_iter().map(|input| input.exec).collect(), &union.schema, partitions);
-        Ok(Planned { exec, schema: union.schema.clone(), rows, clustered_by: vec![] })
+        Ok(Planned { exec, schema: union.schema.clone(), clustered_by: vec![] })
     }
 }
 
@@ -225,12 +217,7 @@ fn calls_stateful(plan: &LogicalPlan) -> Result<bool> {
 }
 
 fn constant(block: Block, schema: &DFSchemaRef) -> Planned {
-    Planned {
-        rows: block.rows as f64,
-        exec: operate(Constant(block), vec![], schema, 1),
-        schema: schema.clone(),
-        clustered_by: vec![],
-    }
+    Planned { exec: operate(Constant(block), vec![], schema, 1), schema: schema.clone(), clustered_by: vec![] }
 }
 
 fn operate(

@@ -54,7 +54,7 @@ impl Planner<'_> {
         let operator = Windowing { by, columns: passed.fields().len(), arguments, calls, clustered, leading };
         let schema = Arc::new(passed.join(&*select(window.schema(), added)?)?);
         let exec = operate(operator, vec![self.project(&input, &inputs.exprs)?], &schema, partitions);
-        Ok(Planned { exec, schema, rows: input.rows, clustered_by: keys })
+        Ok(Planned { exec, schema, clustered_by: keys })
     }
 }
 

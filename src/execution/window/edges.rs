@@ -60,7 +60,7 @@ enum Rule {
     /// So many rows on from the current one.
     Rows(i64),
     Peers,
-    Value(Ruler),
+    Value(Box<Ruler>),
 }
 
 impl Edge {
@@ -70,7 +70,7 @@ impl Edge {
             Ok(match (units, distance, key) {
                 (Units::Rows, Distance::Steps { whole, .. }, _) => rows(sign * whole),
                 (_, _, Some((key, options))) if key.data_type().is_primitive() => {
-                    Rule::Value(Ruler::new(key, options, distance, sign, is_end)?)
+                    Rule::Value(Ruler::new(key, options, distance, sign, is_end)?.into())
                 }
                 _ => Rule::Peers,
             })

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::types::decimal;
 
 /// Gives the values for the frames of consecutive rows, call after call.
-pub type OverFrames = Box<dyn FnMut(&Frames) -> Result<ArrayRef> + Send>;
+pub type OverFrames<T = Result<ArrayRef>> = Box<dyn FnMut(&Frames) -> T + Send>;
 
 /// A queue made of two stacks. Nothing is ever subtracted, so it serves `min` and `max`, and a sum of doubles
 /// neither drifts nor stays NaN.
@@ -139,7 +139,7 @@ pub fn kernel(
 fn extreme(values: ArrayRef, counted: Option<NullBuffer>, greatest: bool, returns: DataType) -> Result<OverFrames> {
     const NO_ROW: u32 = u32::MAX;
     let key = Key::new(&values)?;
-    let mut best: Box<dyn FnMut(&Frames) -> Vec<u32> + Send> = if let Values::Narrow(numbers) = key.values.clone() {
+    let mut best: OverFrames<Vec<u32>> = if let Values::Narrow(numbers) = key.values.clone() {
         // With the row in its low bits, the winner is found without a branch.
         let flip = -i64::from(greatest);
         let mut least =
