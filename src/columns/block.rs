@@ -62,6 +62,20 @@ impl Block {
         Block::new(self.columns.iter().map(compact).collect(), self.rows)
     }
 
+    /// Reads the bytes of long strings from start to end, which is many times faster than the cache misses that
+    /// reading them in another order would otherwise meet.
+    pub fn warm(self) -> Block {
+        for strings in self.columns.iter().filter_map(|column| column.as_string_view_opt()) {
+            let buffers = strings.data_buffers();
+            if buffers.iter().map(Buffer::len).sum::<usize>() <= 256 * self.rows {
+                std::hint::black_box(
+                    buffers.iter().map(|bytes| bytes.iter().step_by(64).fold(0, |all, byte| all ^ byte)).max(),
+                );
+            }
+        }
+        self
+    }
+
     pub fn into_batch(self, schema: SchemaRef) -> Result<RecordBatch> {
         let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
         Ok(RecordBatch::try_new_with_options(schema, self.columns, &options)?)

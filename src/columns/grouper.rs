@@ -5,8 +5,9 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::Key;
 use super::key::mix;
+use super::{Block, Key, Values};
+use crate::error::Result;
 
 /// What [`Grouper::find`] gives for a key that it has not seen.
 pub const NO_GROUP: usize = EMPTY as usize;
@@ -34,6 +35,13 @@ impl Grouper {
         Self { width, groups: 0, keys: Vec::new(), slots, long_strings: Interner::default() }
     }
 
+    /// The groups of all of `keys`, and the group of each row.
+    pub fn of(keys: &Block, expected: usize) -> Result<(Self, Vec<usize>)> {
+        let (mut grouper, mut ids) = (Self::new(keys.columns.len(), expected), Vec::new());
+        grouper.assign(&Key::all(&keys.columns)?, keys.rows, &mut ids);
+        Ok((grouper, ids))
+    }
+
     pub fn groups(&self) -> usize {
         self.groups
     }
@@ -51,16 +59,16 @@ impl Grouper {
             self.groups += usize::from(is_new);
             return if is_new { vec![0] } else { vec![] };
         }
-        let (mut new_rows, mut cells) = (Vec::new(), Vec::new());
+        let (mut new_rows, mut scratch) = (Vec::new(), Vec::new());
         for (first, ids) in (0..).step_by(STRIDE).zip(ids.chunks_mut(STRIDE)) {
-            fill_cells(&mut cells, keys, first, ids.len(), |bytes| self.long_strings.intern(bytes));
+            let cells = cells(&mut scratch, keys, first, ids.len(), |bytes| self.long_strings.intern(bytes));
             self.make_room(ids.len());
             // Constant widths let the compiler unroll hashing and comparing.
             match self.width {
-                1 => self.insert(&cells, 1, first, ids, &mut new_rows),
-                2 => self.insert(&cells, 2, first, ids, &mut new_rows),
-                3 => self.insert(&cells, 3, first, ids, &mut new_rows),
-                width => self.insert(&cells, width, first, ids, &mut new_rows),
+                1 => self.insert(cells, 1, first, ids, &mut new_rows),
+                2 => self.insert(cells, 2, first, ids, &mut new_rows),
+                3 => self.insert(cells, 3, first, ids, &mut new_rows),
+                width => self.insert(cells, width, first, ids, &mut new_rows),
             }
         }
         new_rows
@@ -71,37 +79,64 @@ impl Grouper {
         if self.width == 0 {
             return vec![if self.groups == 0 { NO_GROUP } else { 0 }; rows];
         }
-        let (mut ids, mut cells) = (Vec::with_capacity(rows), Vec::new());
-        for first in (0..rows).step_by(STRIDE) {
-            fill_cells(&mut cells, keys, first, STRIDE.min(rows - first), |bytes| self.long_strings.find(bytes));
-            let id = |key: &[u128]| probe(&self.slots, &self.keys, key).1 as usize;
+        let (mut ids, mut scratch) = (vec![0; rows], Vec::new());
+        for (first, ids) in (0..).step_by(STRIDE).zip(ids.chunks_mut(STRIDE)) {
+            let cells = cells(&mut scratch, keys, first, ids.len(), |bytes| self.long_strings.find(bytes));
             match self.width {
-                1 => ids.extend(cells.iter().map(|cell| id(&[*cell]))),
-                width => ids.extend(cells.chunks_exact(width).map(id)),
+                1 => self.look_up(cells, 1, ids),
+                2 => self.look_up(cells, 2, ids),
+                width => self.look_up(cells, width, ids),
             }
         }
         ids
     }
 
+    /// Gives each row the group in its first slot, and returns the rows for which that is not their group. These
+    /// loops have no branch that depends on the table, so the processor overlaps their cache misses.
+    #[inline(always)]
+    fn guess<'a>(&self, cells: &[u128], width: usize, ids: &mut [usize], misses: &'a mut [u16; STRIDE]) -> &'a [u16] {
+        let (slots, keys, shift) = (&self.slots[..], &self.keys[..], shift(&self.slots));
+        for (id, key) in ids.iter_mut().zip(cells.chunks_exact(width)) {
+            *id = slots[(hash(&key[..width]) >> shift) as usize] as usize;
+        }
+        let mut count = 0;
+        for (row, (&id, key)) in ids.iter().zip(cells.chunks_exact(width)).enumerate() {
+            // An empty slot is checked against any group at all, which cannot have this key.
+            let start = id.min(self.groups.saturating_sub(1)) * width;
+            misses[count % STRIDE] = row as u16;
+            count += usize::from(!keys.get(start..start + width).is_some_and(|known| equal(known, &key[..width])));
+        }
+        &misses[..count]
+    }
+
+    #[inline(always)]
+    fn look_up(&self, cells: &[u128], width: usize, ids: &mut [usize]) {
+        for row in self.guess(cells, width, ids, &mut [0; STRIDE]).iter().map(|&row| usize::from(row)) {
+            if ids[row] != NO_GROUP {
+                ids[row] = probe(&self.slots, &self.keys, &cells[row * width..][..width]).1 as usize;
+            }
+        }
+    }
+
     #[inline(always)]
     fn insert(&mut self, cells: &[u128], width: usize, first: usize, ids: &mut [usize], new_rows: &mut Vec<u32>) {
-        let slots = &mut self.slots[..];
-        for (row, (key, id)) in cells.chunks_exact(width).zip(ids).enumerate() {
-            let (slot, mut group) = probe(slots, &self.keys, &key[..width]);
+        for row in self.guess(cells, width, ids, &mut [0; STRIDE]).iter().map(|&row| usize::from(row)) {
+            let key = &cells[row * width..][..width];
+            let (slot, mut group) = probe(&self.slots, &self.keys, key);
             if group == EMPTY {
                 group = self.groups as u32;
-                slots[slot] = group;
+                self.slots[slot] = group;
                 self.groups += 1;
-                self.keys.extend_from_slice(&key[..width]);
+                self.keys.extend_from_slice(key);
                 new_rows.push((first + row) as u32);
             }
-            *id = group as usize;
+            ids[row] = group as usize;
         }
     }
 
     /// Small tables stay sparse, since a collision costs a mispredicted branch. Large ones save cache instead.
     fn make_room(&mut self, more: usize) {
-        let sparseness = if self.slots.len() < 1 << 15 { 16 } else { 2 };
+        let sparseness = if self.slots.len() < 1 << 15 { 16 } else { 3 };
         if self.groups * sparseness + more * 2 <= self.slots.len() {
             return;
         }
@@ -114,28 +149,58 @@ impl Grouper {
     }
 }
 
+#[inline(always)]
+fn hash(key: &[u128]) -> u64 {
+    key.iter().fold(0, |hash, &cell| mix(hash, cell, 0x9e37_79b9_7f4a_7c15))
+}
+
+/// What leaves as many bits of a hash as number the slots.
+#[inline(always)]
+fn shift(slots: &[u32]) -> u32 {
+    64 - slots.len().trailing_zeros()
+}
+
+#[inline(always)]
+fn equal(a: &[u128], b: &[u128]) -> bool {
+    a.iter().zip(b).fold(0, |differ, (a, b)| differ | (a ^ b)) == 0
+}
+
 /// The slot that holds `key` or would, and what is in it.
 #[inline(always)]
 fn probe(slots: &[u32], keys: &[u128], key: &[u128]) -> (usize, u32) {
-    let hash = key.iter().fold(0, |hash, &cell| mix(hash, cell, 0x9e37_79b9_7f4a_7c15));
-    let mut slot = (hash >> (64 - slots.len().trailing_zeros())) as usize;
+    let mut slot = (hash(key) >> shift(slots)) as usize;
     loop {
         let group = slots[slot];
-        let known = |group: usize| &keys[group * key.len()..][..key.len()];
-        if group == EMPTY || known(group as usize).iter().zip(key).fold(0, |differ, (a, b)| differ | (a ^ b)) == 0 {
+        if group == EMPTY || equal(&keys[group as usize * key.len()..][..key.len()], key) {
             return (slot, group);
         }
         slot = (slot + 1) & (slots.len() - 1);
     }
 }
 
-fn fill_cells(cells: &mut Vec<u128>, keys: &[Key], first: usize, rows: usize, mut long: impl FnMut(&[u8]) -> u32) {
-    cells.resize(rows * keys.len(), 0);
+/// The cells of `rows` rows from `first`, row after row. Short strings are their own cells.
+fn cells<'a>(
+    scratch: &'a mut Vec<u128>,
+    keys: &'a [Key],
+    first: usize,
+    rows: usize,
+    mut long: impl FnMut(&[u8]) -> u32,
+) -> &'a [u128] {
+    if let [Key { values: Values::Bytes(strings), nulls: None }] = keys
+        && strings.data_buffers().is_empty()
+    {
+        return &strings.views()[first..first + rows];
+    }
+    scratch.resize(rows * keys.len(), 0);
     for (column, key) in keys.iter().enumerate() {
         // The length of the view that this imitates is one that no inline string has.
         let long = |bytes: &[u8]| u128::from(long(bytes)) << 32 | u128::from(u32::MAX);
-        key.cells(first, cells.chunks_exact_mut(keys.len()), long, |row, cell| row[column] = cell);
+        match keys.len() {
+            1 => key.cells(first, scratch.iter_mut(), long, |place, cell| *place = cell),
+            width => key.cells(first, scratch.chunks_exact_mut(width), long, |row, cell| row[column] = cell),
+        }
     }
+    scratch
 }
 
 /// Numbers the strings that are too long for a cell.

@@ -113,16 +113,30 @@ impl Key {
         mut long: impl FnMut(&[u8]) -> u128,
         emit: impl Fn(T, u128),
     ) {
-        let put = |row: usize, target, cell| emit(target, if self.is_null(row) { NULL_CELL } else { cell });
-        let rows = (first..).zip(targets);
         match &self.values {
-            Values::Narrow(values) => {
-                rows.zip(&values[first..]).for_each(|((row, to), &n)| put(row, to, n as u64 as u128))
+            Values::Narrow(values) => self.emit_cells(&values[first..], first, targets, |_, n| n as u64 as u128, emit),
+            Values::Wide(values) => self.emit_cells(&values[first..], first, targets, |_, n| n as u128, emit),
+            Values::Bytes(values) => {
+                let cell = |row, view| if view as u32 <= INLINE { view } else { long(values.value(row)) };
+                self.emit_cells(&values.views()[first..], first, targets, cell, emit)
             }
-            Values::Wide(values) => rows.zip(&values[first..]).for_each(|((row, to), &n)| put(row, to, n as u128)),
-            Values::Bytes(values) => rows.zip(&values.views()[first..]).for_each(|((row, to), &view)| {
-                put(row, to, if view as u32 <= INLINE { view } else { long(values.value(row)) })
-            }),
+        }
+    }
+
+    #[inline(always)]
+    fn emit_cells<V: Copy, T>(
+        &self,
+        values: &[V],
+        first: usize,
+        targets: impl Iterator<Item = T>,
+        mut cell: impl FnMut(usize, V) -> u128,
+        emit: impl Fn(T, u128),
+    ) {
+        let rows = values.iter().zip(targets).enumerate().map(|(at, (&value, to))| (first + at, value, to));
+        match &self.nulls {
+            None => rows.for_each(|(row, value, to)| emit(to, cell(row, value))),
+            Some(nulls) => rows
+                .for_each(|(row, value, to)| emit(to, if nulls.is_null(row) { NULL_CELL } else { cell(row, value) })),
         }
     }
 }

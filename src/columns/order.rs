@@ -19,6 +19,8 @@ const WORD: u128 = !(u32::MAX as u128);
 /// A word holds so many bytes of a string, then how many there were: one more than this if the string goes on.
 const WORD_BYTES: usize = 11;
 
+const WORTH_SKIPPING: usize = 3;
+
 /// A word holds a decimal whole if it is smaller than this.
 const WIDE_LIMIT: i128 = 1 << 93;
 
@@ -77,24 +79,51 @@ impl SortKey {
         (Ordering::Equal, Break::None)
     }
 
-    /// The first word of every row. Rows whose words differ are ordered by them.
-    pub fn words(&self, rows: usize) -> Vec<u128> {
+    /// The word of every row after `skip` bytes. Rows whose words differ are ordered by them.
+    pub fn words(&self, rows: usize, skip: usize) -> Vec<u128> {
         let mut items: Vec<u128> = (0..rows as u128).collect();
-        self.fill(&mut items, 0);
+        self.fill(&mut items, skip);
         items.iter_mut().for_each(|item| *item &= WORD);
         items
     }
 
-    /// Gives each item its word number `depth`. No value's word is all zeros or all ones, which are left for NULL.
-    fn fill(&self, items: &mut [u128], depth: usize) {
+    /// Gives the items in `runs` their first word, and returns the bytes that it skips because all strings share them.
+    fn fill_first(&self, items: &mut [u128], runs: &[Range<usize>]) -> usize {
+        let is_most = 4 * runs.iter().map(Range::len).sum::<usize>() > items.len();
+        let (Values::Bytes(strings), true) = (&self.key.values, is_most) else {
+            runs.iter().for_each(|run| self.fill(&mut items[run.clone()], 0));
+            return 0;
+        };
+        // Strings are read in the order in which they lie in memory, and only their words are gathered.
+        let lengths = strings.lengths().enumerate().filter(|(row, _)| !self.key.is_null(*row));
+        let (shortest, longest) = lengths.fold((u32::MAX, 0), |(least, most), (_, n)| (least.min(n), most.max(n)));
+        let mut skip = 0;
+        let words = loop {
+            let words = self.words(items.len(), skip);
+            let present = words.iter().filter(|&&word| word != 0 && word != WORD);
+            let (all, any) = present.fold((WORD, 0), |(all, any), word| (all & word, any | word));
+            let shared = ((all ^ any).leading_zeros() as usize / 8).min(WORD_BYTES).min(shortest as usize - skip);
+            if shared < WORTH_SKIPPING || longest as usize <= skip + WORD_BYTES {
+                break words;
+            }
+            skip += shared;
+        };
+        for run in runs {
+            items[run.clone()].iter_mut().for_each(|item| *item = words[*item as u32 as usize] | *item & !WORD);
+        }
+        skip
+    }
+
+    /// Gives each item the word after `skip` bytes. No value's word is all zeros or all ones, which are left for NULL.
+    fn fill(&self, items: &mut [u128], skip: usize) {
         let unsigned = |value: i64| (1 << 64 | u128::from((value ^ i64::MIN) as u64)) << 32;
-        match (&self.key.values, depth) {
+        match (&self.key.values, skip / WORD_BYTES) {
             (Values::Narrow(values), _) => self.fill_with(items, |row| unsigned(values[row])),
             (Values::Wide(values), 0) => self
                 .fill_with(items, |row| ((values[row].clamp(-WIDE_LIMIT, WIDE_LIMIT) + 2 * WIDE_LIMIT) as u128) << 32),
             (Values::Wide(values), 1) => self.fill_with(items, |row| unsigned((values[row] >> 64) as i64)),
             (Values::Wide(values), _) => self.fill_with(items, |row| unsigned(values[row] as i64 ^ i64::MIN)),
-            (Values::Bytes(values), _) => self.fill_with(items, |row| string_word(values, row, depth * WORD_BYTES)),
+            (Values::Bytes(values), _) => self.fill_with(items, |row| string_word(values, row, skip)),
         }
     }
 
@@ -108,13 +137,13 @@ impl SortKey {
         }
     }
 
-    /// Whether rows that tie with `row` on word `depth` may still differ in this column.
-    fn goes_on(&self, row: usize, depth: usize) -> bool {
+    /// Whether rows that tie with `row` on the word after `skip` bytes may still differ in this column.
+    fn goes_on(&self, row: usize, skip: usize) -> bool {
         !self.key.is_null(row)
             && match &self.key.values {
                 Values::Narrow(_) => false,
-                Values::Wide(values) => depth < 2 && values[row].abs() >= WIDE_LIMIT,
-                Values::Bytes(values) => values.views()[row] as u32 as usize > (depth + 1) * WORD_BYTES,
+                Values::Wide(values) => skip < 2 * WORD_BYTES && values[row].abs() >= WIDE_LIMIT,
+                Values::Bytes(values) => values.views()[row] as u32 as usize > skip + WORD_BYTES,
             }
     }
 }
@@ -154,46 +183,49 @@ impl Order {
         let groups =
             starts.windows(2).map(|group| group[0] as usize..group[1] as usize).filter(|group| !group.is_empty());
         groups.clone().for_each(|group| breaks[group.start] = Break::Partition);
-        if let Some(first) = keys.first() {
-            let mut items: Vec<u128> = rows.iter().map(|&row| row.into()).collect();
-            first.fill(&mut items, 0);
-            let mut ties = Vec::new();
-            for group in groups.filter(|group| group.len() > 1) {
-                sort_run(keys, Tie { rows: group, key: 0, depth: 0 }, &mut items, &mut breaks, &mut ties);
-                while let Some(tie) = ties.pop() {
-                    keys[tie.key].fill(&mut items[tie.rows.clone()], tie.depth);
-                    sort_run(keys, tie, &mut items, &mut breaks, &mut ties);
-                }
-            }
-            rows.iter_mut().zip(items).for_each(|(row, item)| *row = item as u32);
+        if keys.is_empty() {
+            return Self { rows, breaks };
         }
+        let mut items: Vec<u128> = rows.iter().map(|&row| row.into()).collect();
+        let mut ties: Vec<_> = groups.filter(|group| group.len() > 1).collect();
+        for by in keys {
+            let mut runs = std::mem::take(&mut ties);
+            let mut skip = by.fill_first(&mut items, &runs);
+            while !runs.is_empty() {
+                for run in std::mem::take(&mut runs) {
+                    sort_run(&mut items, run, by.starts, &mut breaks, |tie, row| {
+                        if by.goes_on(row, skip) { runs.push(tie) } else { ties.push(tie) }
+                    });
+                }
+                skip += WORD_BYTES;
+                runs.iter().for_each(|run| by.fill(&mut items[run.clone()], skip));
+            }
+        }
+        rows.iter_mut().zip(items).for_each(|(row, item)| *row = item as u32);
         Self { rows, breaks }
     }
 }
 
-/// Rows that are equal up to word `depth` of column `key`.
-struct Tie {
-    rows: Range<usize>,
-    key: usize,
-    depth: usize,
-}
-
-/// Sorts `run` by the words that its items hold, and notes the ties that are left.
-fn sort_run(keys: &[SortKey], run: Tie, items: &mut [u128], breaks: &mut [Break], ties: &mut Vec<Tie>) {
-    let (items, by) = (&mut items[run.rows.clone()], &keys[run.key]);
+/// Sorts `run` by the words that its items hold. Reports each tie that is left, with one of its rows.
+#[inline]
+fn sort_run(
+    items: &mut [u128],
+    run: Range<usize>,
+    starts: Break,
+    breaks: &mut [Break],
+    mut tie: impl FnMut(Range<usize>, usize),
+) {
+    let items = &mut items[run.clone()];
     items.sort_unstable();
-    let mut start = run.rows.start;
+    let mut start = run.start;
     for equal in items.chunk_by(|a, b| (a ^ b) & WORD == 0) {
-        breaks[start] = breaks[start].max(if start == run.rows.start { Break::None } else { by.starts });
-        let rows = start..start + equal.len();
-        start = rows.end;
-        if equal.len() == 1 {
-            continue;
-        } else if by.goes_on(equal[0] as u32 as usize, run.depth) {
-            ties.push(Tie { rows, key: run.key, depth: run.depth + 1 });
-        } else if run.key + 1 < keys.len() {
-            ties.push(Tie { rows, key: run.key + 1, depth: 0 });
+        if start > run.start {
+            breaks[start] = starts;
         }
+        if equal.len() > 1 {
+            tie(start..start + equal.len(), equal[0] as u32 as usize);
+        }
+        start += equal.len();
     }
 }
 
@@ -233,7 +265,11 @@ mod tests {
     fn strings_of_every_length_sort_by_their_bytes() {
         let endings = ["", "\0", "\0\0", "a", "中"];
         let strings = (0..36).cartesian_product(endings).map(|(length, ending)| "x".repeat(length) + ending);
-        check(Arc::new(StringViewArray::from_iter_values(strings.sorted())));
+        for prefix in ["", "2024-0", "https://example.com/一个很长的路径/"] {
+            check(Arc::new(StringViewArray::from_iter_values(
+                strings.clone().map(|text| format!("{prefix}{text}")).sorted(),
+            )));
+        }
     }
 
     #[test]

@@ -98,12 +98,13 @@ impl OperatorExec {
 
 /// Each partition of `plan`, without empty blocks. It starts when it is first read.
 pub fn partitions_of(plan: &Arc<dyn ExecutionPlan>, context: &Arc<TaskContext>) -> Vec<Blocks> {
+    let is_leaf = plan.children().is_empty();
     let partition = |index| {
         let (plan, context) = (plan.clone(), context.clone());
         let batches = async move { plan.execute(index, context) }.try_flatten_stream();
         let blocks = batches.map_ok(Block::from).map_err(Error::from).try_filter(|block| ready(block.rows > 0));
-        // The input has its own clocks. This one only keeps its time from being charged to the reader.
-        charge_stream(Time::new(), blocks.boxed())
+        // All but a scan have their own clocks. This one only keeps their time from being charged to the reader.
+        if is_leaf { blocks.boxed() } else { charge_stream(Time::new(), blocks.boxed()) }
     };
     (0..plan.output_partitioning().partition_count()).map(partition).collect()
 }

@@ -9,12 +9,12 @@ use super::run::{BLOCK_ROWS, Blocks, Run, lazily};
 use crate::columns::Block;
 use crate::error::Result;
 
-/// `UNION ALL`: the partitions of all inputs.
+/// The partitions of all inputs. It is `UNION ALL`, and above a scan it is where that is timed and can be stopped.
 #[derive(Debug)]
-pub struct Union;
+pub struct Relay;
 
 #[async_trait]
-impl Operator for Union {
+impl Operator for Relay {
     async fn start(self: Arc<Self>, partitions: Vec<Blocks>, _: Run) -> Result<Vec<Blocks>> {
         Ok(partitions)
     }

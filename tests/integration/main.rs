@@ -4,8 +4,8 @@
 
 mod atomic_writes;
 mod dfs;
-mod explain;
 mod execution;
+mod explain;
 mod functions;
 mod output_formats;
 mod own_files;

@@ -9,6 +9,7 @@ use datafusion::physical_expr::aggregate::{AggregateExprBuilder, AggregateFuncti
 use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_expr::{GroupsAccumulatorAdapter, PhysicalExpr};
 
+use super::text_extreme::TextExtreme;
 use crate::error::Result;
 use crate::execution::operator::Argument;
 
@@ -37,6 +38,11 @@ impl Call {
     }
 
     pub fn accumulator(&self) -> Result<Box<dyn GroupsAccumulator>> {
+        if let (name @ ("min" | "max"), DataType::Utf8View) =
+            (self.function.fun().name(), self.function.field().data_type())
+        {
+            return Ok(Box::new(TextExtreme::new(name == "max")));
+        }
         if self.function.groups_accumulator_supported() {
             return Ok(self.function.create_groups_accumulator()?);
         }

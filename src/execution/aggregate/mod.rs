@@ -10,6 +10,7 @@
 mod call;
 mod partial;
 mod table;
+mod text_extreme;
 
 use std::sync::Arc;
 

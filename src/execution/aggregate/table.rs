@@ -28,7 +28,7 @@ pub struct Table {
 impl Table {
     pub fn new(key_count: usize, lanes: Vec<Arc<[Call]>>, expected_groups: usize, run: &Run) -> Result<Self> {
         let start = |call: &Call| Ok((call.clone(), call.accumulator()?));
-        Ok(Self {
+        let mut table = Self {
             key_count,
             grouper: Grouper::new(key_count, expected_groups.min(run.share() / 64)),
             keys: vec![],
@@ -36,7 +36,12 @@ impl Table {
             ids: vec![],
             lanes: lanes.iter().map(|calls| calls.iter().map(start).collect()).collect::<Result<_>>()?,
             memory: run.reservation("what an aggregate collects for its groups"),
-        })
+        };
+        // A later lane meets groups that an earlier one has started, before it has rows of them.
+        if lanes.len() > 1 {
+            table.cover_all_groups()?;
+        }
+        Ok(table)
     }
 
     pub fn groups(&self) -> usize {

@@ -16,7 +16,7 @@ pub use range::by_range;
 pub use scatter::{Scatter, Scattered, merge, transpose};
 pub use store::{Piece, Store};
 
-use super::run::Sink;
+use super::run::{Blocks, Sink, lazily};
 use crate::columns::Block;
 use crate::error::Result;
 
@@ -52,9 +52,15 @@ impl Bucket {
         stretches(self.pieces, parts, |piece| piece.rows).into_iter().map(|pieces| Bucket { pieces })
     }
 
+    /// The rows as at most `count` partitions of nearly equal size.
+    pub fn into_partitions(self, count: usize) -> Vec<Blocks> {
+        let stretches = stretches(self.pieces, count, |piece| piece.rows);
+        stretches.into_iter().map(|pieces| lazily(Bucket { pieces }.blocks())).collect()
+    }
+
     /// The rows in one block. There must be some.
     pub fn load(self) -> Result<Block> {
-        Block::concat(self.blocks().collect::<Result<_>>()?)
+        Block::concat(self.blocks().collect::<Result<_>>()?).map(Block::warm)
     }
 }
 

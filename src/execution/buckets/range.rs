@@ -65,13 +65,14 @@ impl Splitters {
             UInt32Array::from_iter_values((1..buckets).map(|bucket| order.rows[bucket * sample.rows / buckets]));
         let keys = SortKey::all(&sample.take(&chosen)?, &by)?;
         let places = chosen.values().iter().map(|&row| row as usize * stride).collect();
-        Ok(Self { words: keys[0].words(chosen.len()), keys, places })
+        Ok(Self { words: keys[0].words(chosen.len(), 0), keys, places })
     }
 
     /// The bucket of each row of a block that starts at `place` in the input.
     fn buckets(&self, keys: &[SortKey], place: usize, rows: usize) -> Vec<u16> {
-        let bucket = |(row, word): (usize, u128)| {
-            let mut low = self.words.partition_point(|&splitter| splitter < word);
+        let words = keys[0].words(rows, 0);
+        let bucket = |(row, (&word, below)): (usize, (&u128, u16))| {
+            let mut low = usize::from(below);
             if self.words.get(low) == Some(&word) {
                 let mut high = self.words.partition_point(|&splitter| splitter <= word);
                 while low < high {
@@ -86,6 +87,23 @@ impl Splitters {
             }
             low as u16
         };
-        keys[0].words(rows).into_iter().enumerate().map(bucket).collect()
+        words.iter().zip(self.count_below(&words)).enumerate().map(bucket).collect()
+    }
+
+    /// How many splitters are less than each word. The binary searches go in step, so none waits for its own last load.
+    fn count_below(&self, words: &[u128]) -> Vec<u16> {
+        let mut counts = vec![0u16; words.len()];
+        for (words, counts) in words.chunks(1024).zip(counts.chunks_mut(1024)) {
+            let mut candidates = self.words.len() as u16 + 1;
+            while candidates > 1 {
+                let half = candidates / 2;
+                let splitters = &self.words[usize::from(half) - 1..];
+                for (count, word) in counts.iter_mut().zip(words) {
+                    *count += half * u16::from(splitters[usize::from(*count)] < *word);
+                }
+                candidates -= half;
+            }
+        }
+        counts
     }
 }

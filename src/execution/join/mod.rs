@@ -95,8 +95,7 @@ impl Operator for Join {
             let table = Arc::new(Table::new(self.clone(), build, nulls_match, &run)?);
             return Ok(probe_all(table, probe));
         }
-        let build = stretches(build.pieces, run.threads, |piece| piece.rows);
-        let build = build.into_iter().map(|pieces| lazily(Bucket { pieces }.blocks())).collect();
+        let build = build.into_partitions(run.threads);
         let mut parts = run.drain(build, || Ok(Scatter::new(&run, self.build.keys.clone()))).await?;
         let build_parts = parts.len();
         parts.extend(run.drain(probe, || Ok(Scatter::new(&run, self.probe.keys.clone()))).await?);

@@ -80,6 +80,19 @@ impl Probe {
     /// The next pairs with equal keys, without those that could tell nothing new.
     fn candidates(&mut self) -> Pairs {
         let (table, join) = (&*self.table, &*self.table.join);
+        if table.is_unique() {
+            // Each group is the row with its number. Every row is written, and only those with a partner are kept.
+            let rows = self.row..self.block.rows;
+            let (mut pairs, mut count) = (Pairs { probe: vec![0; rows.len()], build: vec![0; rows.len()] }, 0);
+            for (row, &group) in rows.clone().zip(&self.groups[rows]) {
+                (pairs.probe[count], pairs.build[count]) = (row as u32, group as u32);
+                count += usize::from(group != NO_GROUP);
+            }
+            pairs.probe.truncate(count);
+            pairs.build.truncate(count);
+            self.row = self.block.rows;
+            return pairs;
+        }
         let only_existence = !join.pairs && join.build.lone == Lone::None;
         let marks_groups = !join.pairs && join.condition.is_none() && join.build.lone != Lone::None;
         let mut pairs =

@@ -36,12 +36,16 @@ impl Table {
         memory.try_grow(Self::size_for(&join, &rows))?;
         let empty = || RecordBatch::new_empty(join.build.schema.clone()).into();
         let block = if rows.is_empty() { empty() } else { rows.load()?.compact() };
-        let (mut grouper, mut ids) = (Grouper::new(join.build.keys.len(), block.rows), Vec::new());
-        grouper.assign(&Key::all(&block.select(join.build.keys.iter().copied()).columns)?, block.rows, &mut ids);
+        let (grouper, ids) = Grouper::of(&block.select(join.build.keys.iter().copied()), block.rows)?;
         let groups = Groups::new(ids.into_iter(), grouper.groups());
         let tracked = if join.build.lone == Lone::None { 0 } else { block.rows };
         let matched = (0..tracked).map(|_| AtomicBool::new(false)).collect();
         Ok(Self { join, block, groups, matched, nulls_match, grouper, _memory: memory })
+    }
+
+    /// Whether no two rows have the same key.
+    pub fn is_unique(&self) -> bool {
+        self.grouper.groups() == self.block.rows
     }
 
     /// The group that each row of a probe block pairs with, and the rows whose keys can equal anything.

@@ -29,6 +29,7 @@ enum Needs<'a> {
 
 impl Planner<'_> {
     pub(super) fn aggregate(&mut self, aggregate: &logical::Aggregate) -> Result<Planned> {
+        self.grouped_by = aggregate.group_expr.iter().filter_map(|key| unaliased(key).try_as_col().cloned()).collect();
         let input = self.plan(
             &aggregate.input,
             &reading(&Wanted::new(), aggregate.group_expr.iter().chain(&aggregate.aggr_expr)),

@@ -25,7 +25,6 @@ use datafusion::logical_expr::expr_rewriter::unnormalize_cols;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
 use datafusion::logical_expr::{self as logical, Expr, FetchType, LogicalPlan, SkipType, SortExpr, TableScan};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
-use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::filter::FilterExecBuilder;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
@@ -36,7 +35,7 @@ use recursive::recursive;
 use self::inputs::Inputs;
 use super::generate::Generate;
 use super::operator::{Operator, OperatorExec};
-use super::plain::{Constant, Union};
+use super::plain::{Constant, Relay};
 use super::sequence::Sequence;
 use super::sort::Sort;
 use super::transform::{Pipe, Transform};
@@ -52,7 +51,7 @@ pub struct Physical {
 }
 
 pub fn plan(plan: &LogicalPlan, state: &SessionState) -> Result<Physical> {
-    let mut planner = Planner { state, steps: Vec::new(), feeds_stateful: false };
+    let mut planner = Planner { state, steps: Vec::new(), feeds_stateful: false, grouped_by: Vec::new() };
     let root = planner.plan(plan, &all_columns(plan))?;
     Ok(Physical { root: root.exec, steps: planner.steps })
 }
@@ -64,6 +63,8 @@ struct Planner<'a> {
     state: &'a SessionState,
     /// Whether the node above the one being planned calls a function that must see all rows in order.
     feeds_stateful: bool,
+    /// If the rows of the node being planned go on to be grouped by these columns, only their order in a group shows.
+    grouped_by: Vec<Column>,
     steps: Vec<Arc<dyn ExecutionPlan>>,
 }
 
@@ -84,6 +85,7 @@ impl Planner<'_> {
     #[recursive]
     fn plan(&mut self, plan: &LogicalPlan, wanted: &Wanted) -> Result<Planned> {
         let feeds_stateful = mem::replace(&mut self.feeds_stateful, calls_stateful(plan)?);
+        let grouped_by = Some(mem::take(&mut self.grouped_by)).filter(|_| !feeds_stateful).unwrap_or_default();
         let mut planned = match plan {
             LogicalPlan::TableScan(scan) => self.scan(scan),
             LogicalPlan::EmptyRelation(empty) => {
@@ -92,8 +94,11 @@ impl Planner<'_> {
                 Ok(constant(Block::new(columns.collect(), rows), plan.schema()))
             }
             LogicalPlan::Values(values) => self.values(values),
-            LogicalPlan::Projection(projection) => self.projection(projection),
+            LogicalPlan::Projection(projection) => self.projection(projection, &grouped_by),
             LogicalPlan::Filter(filter) => self.filter(filter, wanted),
+            LogicalPlan::Sort(sort) if sort.fetch.is_none() && !grouped_by.is_empty() => {
+                self.sort_within(sort, grouped_by, wanted)
+            }
             LogicalPlan::Sort(sort) => self.sort(sort, wanted),
             LogicalPlan::Limit(limit) => self.limit(limit, wanted),
             LogicalPlan::Union(union) => self.union(union),
@@ -126,7 +131,8 @@ impl Planner<'_> {
     fn scan(&self, scan: &TableScan) -> Result<Planned> {
         let (table, filters) = (source_as_provider(&scan.source)?, unnormalize_cols(scan.filters.iter().cloned()));
         let exec = block_on(table.scan(self.state, scan.projection.as_ref(), &filters, scan.fetch))?;
-        let exec = Arc::new(CooperativeExec::new(exec));
+        let partitions = exec.output_partitioning().partition_count();
+        let exec = operate(Relay, vec![exec], &scan.projected_schema, partitions);
         Ok(Planned { exec, schema: scan.projected_schema.clone(), clustered_by: vec![] })
     }
 
@@ -144,7 +150,11 @@ impl Planner<'_> {
         Ok(constant(Block::new(columns, values.values.len()), &values.schema))
     }
 
-    fn projection(&mut self, projection: &logical::Projection) -> Result<Planned> {
+    fn projection(&mut self, projection: &logical::Projection, grouped_by: &[Column]) -> Result<Planned> {
+        let source = |column| {
+            unaliased(&projection.expr[projection.schema.maybe_index_of_column(column)?]).try_as_col().cloned()
+        };
+        self.grouped_by = grouped_by.iter().map(source).collect::<Option<_>>().unwrap_or_default();
         let input = self.plan(&projection.input, &reading(&Wanted::new(), &projection.expr))?;
         let renamed = |column: &Column| {
             let index = projection.expr.iter().position(|expr| unaliased(expr).try_as_col() == Some(column))?;
@@ -197,13 +207,13 @@ impl Planner<'_> {
     fn transform(&mut self, transform: &Transform, schema: &DFSchemaRef) -> Result<Planned> {
         let input = self.plan(&transform.input, &reading(&Wanted::new(), &transform.values))?;
         let exec = operate(Pipe(transform.script.clone()), vec![self.project(&input, &transform.values)?], schema, 1);
-        Ok(Planned { exec, schema: schema.clone(), rows: input.rows, clustered_by: vec![] })
+        Ok(Planned { exec, schema: schema.clone(), clustered_by: vec![] })
     }
 
     fn union(&mut self, union: &logical::Union) -> Result<Planned> {
         let inputs: Vec<_> = union.inputs.iter().map(|input| self.plan(input, &all_columns(input))).try_collect()?;
         let partitions = inputs.iter().map(Planned::partitions).sum();
-        let exec = operate(Union, inputs.into_iter().map(|input| input.exec).collect(), &union.schema, partitions);
+        let exec = operate(Relay, inputs.into_iter().map(|input| input.exec).collect(), &union.schema, partitions);
         Ok(Planned { exec, schema: union.schema.clone(), clustered_by: vec![] })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::{Column, ScalarValue};
 use datafusion::logical_expr::utils::split_conjunction;
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator, UserDefinedLogicalNodeCore};
+use datafusion::logical_expr::{BinaryExpr, Expr, Operator, Sort, UserDefinedLogicalNodeCore};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -16,6 +16,13 @@ use crate::execution::window::{Call, Leading, Window, WindowCall, Windowing};
 use crate::functions::WindowFunction;
 
 impl Planner<'_> {
+    /// A sort whose order only shows among rows with equal `keys` is a window with no calls, which is much cheaper.
+    pub(super) fn sort_within(&mut self, sort: &Sort, keys: Vec<Column>, wanted: &Wanted) -> Result<Planned> {
+        let keys = keys.into_iter().unique().map(Expr::Column).collect_vec();
+        let order_by = sort.expr.iter().filter(|by| !keys.contains(&by.expr)).cloned().collect();
+        self.window(&Window::new(sort.input.as_ref().clone(), keys, order_by, vec![])?, wanted, None)
+    }
+
     /// `filter` is the condition that the rows meet next, if there is one.
     pub(super) fn window(&mut self, window: &Window, wanted: &Wanted, filter: Option<&Expr>) -> Result<Planned> {
         let input = self.plan(&window.input, &reading(wanted, &window.expressions()))?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::SortOptions;
 use arrow::datatypes::DataType;
-use datafusion::logical_expr::AggregateUDF;
+use datafusion::logical_expr::{AggregateUDF, EmitTo};
 
 use super::accumulated::Accumulated;
 use super::edges::Framer;
@@ -14,7 +14,7 @@ use super::layout::Layout;
 use super::positions::{self, Counted};
 use super::{Bound, Frame, Units, sliding};
 use crate::columns::{Block, Break, passing};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::execution::aggregate;
 use crate::execution::operator::Argument;
 use crate::execution::run::Run;
@@ -68,6 +68,42 @@ impl Call {
         }
     }
 
+    /// The function, if the call is a plain aggregate of its whole partition when there is no `ORDER BY`.
+    pub fn total(&self) -> Option<&Arc<AggregateUDF>> {
+        let WindowFunction::Aggregate(function) = &self.function else { return None };
+        let Frame { units, start, end, .. } = &self.frame;
+        let is_whole =
+            *units == Units::Range || (*start == Bound::UnboundedPreceding && *end == Bound::UnboundedFollowing);
+        (is_whole && !self.distinct).then_some(function)
+    }
+
+    /// The one value of a [total](Self::total), from blocks of arguments that are read one at a time.
+    pub fn total_of(
+        &self,
+        function: &Arc<AggregateUDF>,
+        blocks: impl Iterator<Item = Result<Block>>,
+        run: &Run,
+    ) -> Result<ArrayRef> {
+        let (mut accumulator, memory) = (None, run.reservation("what an aggregate collects over a window"));
+        for block in blocks {
+            let block = block?;
+            let args = Argument::all(&self.args, &block)?;
+            let accumulator = match &mut accumulator {
+                Some(accumulator) => accumulator,
+                none => none.insert(self.as_aggregate(function, &args)?.accumulator()?),
+            };
+            let filter = self.filter.map(|index| block.columns[index].as_boolean());
+            accumulator.update_batch(&args, &vec![0; block.rows], filter, 1)?;
+            memory.try_resize(accumulator.size())?;
+        }
+        Ok(accumulator.ok_or_else(|| Error::internal("a window has no rows to total"))?.evaluate(EmitTo::All)?)
+    }
+
+    fn as_aggregate(&self, function: &Arc<AggregateUDF>, args: &[ArrayRef]) -> Result<aggregate::Call> {
+        let typed = self.args.iter().cloned().zip(args.iter().map(|arg| arg.data_type().clone()));
+        aggregate::Call::new(function.clone(), typed.collect(), None)
+    }
+
     fn aggregate(
         &self,
         function: &Arc<AggregateUDF>,
@@ -81,6 +117,9 @@ impl Call {
             name == "count" && !self.distinct && matches!(&self.args[..], [Argument::Constant(one)] if !one.is_null());
         let args = Argument::all(if counts_rows { &[] } else { &self.args }, sorted)?;
         let counted = self.filter.map(|index| passing(sorted.columns[index].as_boolean()));
+        if self.distinct && name == "count" {
+            return sliding::count_distinct(&args[0], counted);
+        }
         if !self.distinct
             && let Some(kernel) = sliding::kernel(name, args.first(), counted.clone(), &self.returns)?
         {
@@ -89,8 +128,7 @@ impl Call {
         let has_peers_only = self.frame.units == Units::Range && !layout.breaks.contains(&Break::Peers);
         let whole_partition = self.frame.end == Bound::UnboundedFollowing || has_peers_only;
         let growing = self.frame.start == Bound::UnboundedPreceding && !(whole_partition && at_once);
-        let typed = self.args.iter().cloned().zip(args.iter().map(|arg| arg.data_type().clone()));
-        let call = aggregate::Call::new(function.clone(), typed.collect(), None)?;
+        let call = self.as_aggregate(function, &args)?;
         let mut accumulated = Accumulated::new(call, Block::new(args, sorted.rows), counted, self.distinct, run)?;
         Ok(Box::new(move |frames| accumulated.next(frames, growing)))
     }

@@ -102,21 +102,17 @@ impl Edge {
                 }
                 cursor as u32
             })),
-            Rule::Value(ruler) => places.extend(rows.map(|row| {
-                // The first row that is not before the target, or for an end, that is past it.
-                let target = ruler.target(row).saturating_add(self.is_end.into());
+            Rule::Value(ruler) => {
+                // An edge is the first row that is not before its target, or for an end, that is past it.
+                let targets: Vec<_> = rows.map(|row| ruler.target(row) + i128::from(self.is_end)).collect();
                 // Adding months is not monotonic: the last days of a long month all land on one day.
-                while matches!(ruler.shift, Shift::Months { .. })
-                    && cursor > partition.start
-                    && ruler.place(cursor - 1) >= target
-                {
-                    cursor -= 1;
+                for targets in targets.chunk_by(|earlier, later| earlier <= later) {
+                    while cursor > partition.start && ruler.place(cursor - 1) >= targets[0] {
+                        cursor -= 1;
+                    }
+                    cursor = ruler.merge(targets, cursor..partition.end, places);
                 }
-                while cursor < partition.end && ruler.place(cursor) < target {
-                    cursor += 1;
-                }
-                cursor as u32
-            })),
+            }
         }
         self.cursor = cursor;
     }
@@ -170,6 +166,21 @@ impl Ruler {
     #[inline]
     fn place(&self, row: usize) -> i128 {
         self.place_of(row, |value| value)
+    }
+
+    /// Adds the first of `rows` that reaches each of the ascending `targets`, and returns the last one's.
+    /// Whether the row or the target moves on next is a coin toss, so neither is a branch.
+    fn merge(&self, targets: &[i128], rows: Range<usize>, places: &mut Vec<u32>) -> usize {
+        let first = places.len();
+        places.resize(first + targets.len(), rows.end as u32);
+        let (places, mut row, mut target) = (&mut places[first..], rows.start, 0);
+        while target < targets.len() && row < rows.end {
+            let falls_short = self.place(row) < targets[target];
+            row += usize::from(falls_short);
+            places[target] = row as u32;
+            target += usize::from(!falls_short);
+        }
+        row
     }
 
     #[inline]

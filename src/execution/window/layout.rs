@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use crate::columns::{Block, Break, Grouper, Groups, Key, Order, SortColumn, SortKey};
+use crate::columns::{Block, Break, Grouper, Groups, Order, SortColumn, SortKey};
 use crate::error::Result;
 
 pub struct Layout {
@@ -44,9 +44,7 @@ impl Layout {
 /// Brings partitions together by hashing, and sorts only inside them.
 pub fn group_and_sort(block: &Block, by: &[SortColumn]) -> Result<Order> {
     let (partition_by, order_by) = by.split_at(by.partition_point(|column| column.starts == Break::Partition));
-    let keys = Key::all(&block.select(partition_by.iter().map(|column| column.index)).columns)?;
-    let (mut grouper, mut ids) = (Grouper::new(keys.len(), block.rows / 4), Vec::new());
-    grouper.assign(&keys, block.rows, &mut ids);
+    let (grouper, ids) = Grouper::of(&block.select(partition_by.iter().map(|column| column.index)), block.rows / 4)?;
     Ok(Order::within(&SortKey::all(block, order_by)?, Groups::new(ids.into_iter(), grouper.groups())))
 }
 

@@ -13,7 +13,7 @@ use crate::columns::{Block, Break, Order, SortColumn, SortKey};
 use crate::error::{Error, Result};
 use crate::execution::buckets::{Bucket, Piece, Scatter, Scattered, Spool, by_range, clusters, merge, stretches};
 use crate::execution::operator::Operator;
-use crate::execution::run::{Blocks, Run, expanding, lazily};
+use crate::execution::run::{Blocks, Run, expanding};
 
 /// One thread takes a bucket of up to so many rows whole.
 const MOST_BUCKET_ROWS: usize = 400_000;
@@ -58,8 +58,13 @@ impl Operator for Windowing {
         };
         if keys.is_empty() {
             let input: Bucket = run.drain(partitions, || Ok(Spool::new(&run.store))).await?.into_iter().collect();
-            let output = stretches(self.evaluate_large(input, &run)?.pieces, run.partitions, |piece| piece.rows);
-            return Ok(output.into_iter().map(|pieces| lazily(Bucket { pieces }.blocks())).collect());
+            if self.by.is_empty()
+                && !input.is_empty()
+                && let Some(totals) = self.totals(&input, &run)?
+            {
+                return Ok(self.append_totals(input, totals, &run));
+            }
+            return Ok(self.evaluate_large(input, &run)?.into_partitions(run.partitions));
         }
         if self.clustered {
             return Ok(partitions
@@ -76,6 +81,27 @@ impl Operator for Windowing {
 }
 
 impl Windowing {
+    /// One row with the value of every call, if all are totals. `OVER ()` then takes two passes and no memory.
+    fn totals(&self, input: &Bucket, run: &Run) -> Result<Option<Block>> {
+        let Some(functions) = self.calls.iter().map(Call::total).collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let arguments = || input.pieces.iter().map(|piece| Ok(piece.load()?.select(self.arguments.iter().copied())));
+        let total = |(call, function): (&Call, _)| call.total_of(function, arguments(), run);
+        Ok(Some(Block::new(self.calls.iter().zip(functions).map(total).try_collect()?, 1)))
+    }
+
+    fn append_totals(&self, input: Bucket, totals: Block, run: &Run) -> Vec<Blocks> {
+        // A total can be a long array, which every row gets a copy of.
+        let (columns, rows_at_a_time) = (self.columns, (run.share().min(1 << 24) / totals.size().max(1)).max(1));
+        let append = move |block: Block| {
+            let totals = totals.clone();
+            Ok(block.select(0..columns).chunks(rows_at_a_time).map(move |mut chunk| {
+                chunk.columns.extend(totals.take(&vec![0; chunk.rows].into())?.columns);
+                Ok(chunk)
+            }))
+        };
+        input.into_partitions(run.partitions).into_iter().map(|blocks| expanding(blocks, append.clone())).collect()
+    }
+
     fn evaluate_bucket(
         &self,
         bucket: Bucket,

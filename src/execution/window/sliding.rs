@@ -10,7 +10,7 @@ use arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int64Type, i256};
 
 use super::edges::Frames;
 use super::positions::pick;
-use crate::columns::{Key, Values};
+use crate::columns::{Block, Grouper, Key, Values};
 use crate::error::Result;
 use crate::types::decimal;
 
@@ -133,6 +133,27 @@ pub fn kernel(
         ("min" | "max", ..) => extreme(values.clone(), counted, name == "max", returns)?,
         _ => return Ok(None),
     }))
+}
+
+/// `count(DISTINCT)`, by counting how often each value is in the frame.
+pub fn count_distinct(values: &ArrayRef, counted: Option<NullBuffer>) -> Result<OverFrames> {
+    let counted = NullBuffer::union(counted.as_ref(), values.logical_nulls().as_ref());
+    let (grouper, ids) = Grouper::of(&Block::new(vec![values.clone()], values.len()), 0)?;
+    let (mut times, mut held, mut distinct) = (vec![0i32; grouper.groups()], 0..0, 0);
+    let mut count = move |frame: Range<usize>| {
+        let Range { start, end } = std::mem::replace(&mut held, frame.clone());
+        for (rows, change) in
+            [(frame.start..start, 1), (end..frame.end, 1), (start..frame.start, -1), (frame.end..end, -1)]
+        {
+            for row in rows.filter(|&row| counted.as_ref().is_none_or(|rows| rows.is_valid(row))) {
+                let times = &mut times[ids[row]];
+                distinct += i64::from(*times + change > 0) - i64::from(*times > 0);
+                *times += change;
+            }
+        }
+        distinct
+    };
+    Ok(Box::new(move |frames| Ok(Arc::new(Int64Array::from_iter_values(frames.iter().map(&mut count))))))
 }
 
 /// Finds the row with the least or the greatest value, and takes that.

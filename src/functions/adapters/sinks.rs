@@ -8,7 +8,7 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Field};
 
 use super::batch::relabel;
-use super::{Batch, MAX_ELEMENTS, Views, check_batch_elements, check_elements};
+use super::{Batch, Views, check_batch_elements, check_elements};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -210,29 +210,6 @@ impl Pieces {
     #[inline]
     pub fn push_range(&mut self, range: Range<usize>) {
         self.views.push_range(self.row, range);
-    }
-
-    /// Adds the parts between the ASCII `separator`s of `text`, which is the first argument.
-    #[inline]
-    pub fn push_split(&mut self, text: &str, separator: u8) {
-        const WORTH_A_VECTOR_SEARCH: usize = 32;
-        let mut start = 0;
-        let mut push_up_to = |end: usize| {
-            self.views.push_part(self.row, text, start..end);
-            start = end + 1;
-        };
-        if text.len() < WORTH_A_VECTOR_SEARCH {
-            let marks = text.bytes().rev().fold(0_u32, |marks, byte| marks << 1 | u32::from(byte == separator));
-            std::iter::successors(Some(marks | 1 << text.len()), |marks| {
-                Some(marks & (marks - 1)).filter(|rest| *rest != 0)
-            })
-            .for_each(|marks| push_up_to(marks.trailing_zeros() as usize));
-        } else {
-            memchr::memchr_iter(separator, text.as_bytes())
-                .chain([text.len()])
-                .take(MAX_ELEMENTS + 1)
-                .for_each(push_up_to);
-        }
     }
 
     fn committed(&self) -> i32 {

@@ -95,15 +95,6 @@ impl Views {
         });
     }
 
-    /// As [`Views::push_range`], and faster for short parts when the value, `text`, is at hand.
-    #[inline]
-    pub fn push_part(&mut self, row: usize, text: &str, range: Range<usize>) {
-        match text.get(range.clone()) {
-            Some(part) if part.len() <= INLINE_BYTES => self.views.push(inline_view(part.as_bytes())),
-            _ => self.push_range(row, range),
-        }
-    }
-
     /// Fails if a value so far was refused.
     #[inline]
     pub fn check(&self) -> Result<()> {

@@ -3,6 +3,7 @@
 mod like;
 mod matches;
 mod split;
+mod split_byte;
 
 use self::like::Like;
 use self::matches::{checked_group, each_match};

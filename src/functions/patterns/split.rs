@@ -9,6 +9,7 @@ use datafusion::common::ScalarValue;
 use parking_lot::Mutex;
 
 use super::matches::each_match;
+use super::split_byte::split_at_byte;
 use crate::error::Result;
 use crate::functions::adapters::{Batch, Compiled, Pieces, check_batch_elements, check_elements, list_array, write};
 use crate::functions::collections::map_array;
@@ -23,7 +24,7 @@ pub fn split(call: &Call) -> Result<Scalar> {
             let call = Call { args: &[count], ..*call };
             blanks().apply("split_spaces", &call).map(Scalar::Lowered)
         }
-        ([_, _], Some(&[byte])) => Ok(write(move |out: &mut Pieces, s: &str, _: &str| out.push_split(s, byte))),
+        ([_, _], Some(&[byte])) => Ok(split_at_byte(byte)),
         _ => write(move |out: &mut Pieces, s: &str, pattern: &str, limit: i32| {
             each_part(s, regex.get(pattern)?, limit, |part| out.push_range(part))
         })

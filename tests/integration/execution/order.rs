@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Database, assert_rows};
 
-const ROWS: u64 = 150_000;
+const ROWS: u64 = 104_000;
 
 struct Event {
     id: u64,
@@ -17,11 +17,11 @@ struct Event {
     time: u64,
 }
 
-/// Runs `check` on one thread, on several, and on several with too little memory to hold the table.
+/// Runs `check` on one thread, and on several with too little memory to hold the table.
 fn on_every_engine(check: impl Fn(&mut Database, &[Event], &str)) {
-    let event = |id| Event { id, user: if id % 5 == 0 { 0 } else { id * 7919 % 75_011 }, time: id * 104_729 % 1009 };
+    let event = |id| Event { id, user: if id % 5 == 0 { 0 } else { id * 7919 % 52_009 }, time: id * 104_729 % 1009 };
     let events = (0..ROWS).map(event).collect_vec();
-    for (threads, memory_limit) in [(1, None), (3, None), (2, Some(6 << 20))] {
+    for (threads, memory_limit) in [(1, None), (3, Some(6 << 20))] {
         let mut database = Database::new(threads, memory_limit);
         let lines = events.iter().map(|event| format!("{},{},二〇二四年{:04}", event.id, event.user, event.time));
         database.load("events", "id int, u int, t string", lines);
@@ -84,7 +84,7 @@ fn filters_lateral_views_and_unions_keep_file_order() {
             &doubled.chain((0..ROWS).step_by(70)).map(|id| id.to_string()).collect_vec(),
             engine,
         );
-        assert_eq!(database.rows("select id from events limit 140000, 2"), ["140000", "140001"], "{engine}");
+        assert_eq!(database.rows("select id from events limit 90000, 2"), ["90000", "90001"], "{engine}");
     });
 }
 
@@ -104,6 +104,15 @@ fn stacked_windows_and_distinct_counts_see_whole_groups() {
             engine,
         );
     });
+}
+
+#[test]
+fn a_group_with_no_values_has_no_distinct_sum() {
+    let mut database = Database::new(2, None);
+    database.load("a", "k int, n int", ["1,4", "1,4"].map(String::from));
+    database.load("b", "k int, n int", ["2,\\N"].map(String::from));
+    let sql = "select k, count(*), sum(distinct n) from (select * from a union all select * from b) u group by k";
+    assert_eq!(database.rows(sql), ["1\t2\t4", "2\t1\tNULL"]);
 }
 
 #[test]

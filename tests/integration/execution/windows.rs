@@ -40,7 +40,7 @@ const KEYS: [&str; 5] =
     ["k", "cast(k as double)", "cast(k as decimal(9,2))", "date_add(date '2024-02-28', k)", TEXT_KEY];
 
 /// Calls on `v`, which is given one of `VALUES`' types.
-const CALLS: [&str; 28] = [
+const CALLS: [&str; 29] = [
     "row_number()",
     "rank()",
     "dense_rank()",
@@ -62,13 +62,14 @@ const CALLS: [&str; 28] = [
     "count(v)",
     "count(distinct v)",
     "sum(v)",
+    "sum(distinct v)",
     "sum(v) filter (where id % 3 = 0)",
     "avg(v)",
     "min(v)",
     "max(v)",
     "var_pop(v)",
     "collect_list(id)",
-    "size(collect_set(v))",
+    "collect_set(k)",
 ];
 const VALUES: [&str; 4] = ["bigint", "double", "decimal(12,1)", "string"];
 
@@ -146,11 +147,12 @@ impl Window {
             "nth_value(v, 2)" => shown(frame.get(1).and_then(|row| row.value)),
             "count(*)" => frame.len().to_string(),
             "count(v)" => values.len().to_string(),
-            "count(distinct v)" | "size(collect_set(v))" => values.iter().unique().count().to_string(),
+            "count(distinct v)" => values.iter().unique().count().to_string(),
             "sum(v)" => shown(values.into_iter().sum1::<i64>()),
             "sum(v) filter (where id % 3 = 0)" => {
                 shown(frame.iter().filter(|row| row.id % 3 == 0).filter_map(|row| row.value).sum1::<i64>())
             }
+            "sum(distinct v)" => shown(values.into_iter().unique().sum1::<i64>()),
             "avg(v)" => shown(average),
             "min(v)" => shown(values.iter().min()),
             "max(v)" => shown(values.iter().max()),
@@ -158,6 +160,7 @@ impl Window {
                 shown(mean(values.iter().map(|&value| (value as f64 - average.unwrap()).powi(2)).collect()))
             }
             "collect_list(id)" => format!("[{}]", frame.iter().map(|row| row.id).join(",")),
+            "collect_set(k)" => format!("[{}]", frame.iter().filter_map(|row| row.key).unique().join(",")),
             _ => panic!("{call} has no definition"),
         }
     }
@@ -165,7 +168,8 @@ impl Window {
 
 fn random_frame(random: &mut StdRng, window: &Window) -> Frame {
     let range = random.random();
-    let reach = if range && window.order_by.is_none_or(|key| key == TEXT_KEY) { 0 } else { 4 };
+    let reach =
+        if range && window.order_by.is_none_or(|key| key == TEXT_KEY) { 0 } else { *[4, 60].choose(random).unwrap() };
     let (a, b): (i64, i64) = (random.random_range(-reach..=reach), random.random_range(-reach..=reach));
     let mut bound = |offset| if random.random_bool(0.3) { Bound::Unbounded } else { Bound::Offset(offset) };
     Frame { range, start: bound(a.min(b)), end: bound(a.max(b)) }
@@ -247,6 +251,14 @@ fn a_filter_on_a_rank_keeps_exactly_the_leading_rows() {
             }
         }
     }
+}
+
+#[test]
+fn totals_over_everything_leave_out_what_they_should() {
+    let mut database = Database::new(2, None);
+    database.load("t", "n int", ["2", "\\N", "5"].map(String::from));
+    let sql = "select n, count(n) over (), sum(n) filter (where n > 5) over (), collect_list(n) over () from t";
+    assert_eq!(database.rows(sql), ["2\t2\tNULL\t[2,5]", "NULL\t2\tNULL\t[2,5]", "5\t2\tNULL\t[2,5]"]);
 }
 
 #[test]
