@@ -131,6 +131,7 @@ pub fn settle(scope: &Scope, table: &mut Table) -> Result<()> {
     if table.view().is_some() {
         return Ok(());
     }
+    table.columns.iter_mut().for_each(|column| give_nulls_a_type(&mut column.ty));
     if let Some(column) = table.all_columns().find(|column| !is_storable(&column.ty)) {
         let error = Error::semantic(format!("the column `{}` is {}, which no table can hold", column.name, column.ty));
         return Err(error.with_help("CAST it to the type that it should have"));
@@ -146,6 +147,19 @@ pub fn settle(scope: &Scope, table: &mut Table) -> Result<()> {
     }
     let mut storages = table.layouts.iter().map(|layout| &layout.storage).chain([&table.storage]);
     storages.try_for_each(|storage| table.format(storage, scope.settings).map(drop))
+}
+
+/// As in Hive, a table holds `array()`, `map()` and `array(null)` as collections of strings.
+fn give_nulls_a_type(ty: &mut Type) {
+    let parts = match ty {
+        Type::Array(element) => vec![&mut **element],
+        Type::Map(key, value) => vec![&mut **key, &mut **value],
+        Type::Struct(fields) => return fields.iter_mut().for_each(|field| give_nulls_a_type(&mut field.ty)),
+        _ => return,
+    };
+    for part in parts {
+        if *part == Type::Void { *part = Type::String } else { give_nulls_a_type(part) }
+    }
 }
 
 fn is_storable(ty: &Type) -> bool {
