@@ -57,7 +57,11 @@ impl Outlet {
                 return Err(error.with_help("overwrite it, or give it the table's columns: ALTER TABLE ... CASCADE"));
             }
             None => {
-                partition.layout = None;
+                // Hive goes on reading it under its old columns, and so hides what was written into a new one.
+                let as_hive = scope.settings.is_true("hivelite.text.exact");
+                partition
+                    .layout
+                    .take_if(|_| !as_hive || earlier.is_some_and(|earlier| earlier.storage != table.storage));
                 &table.storage
             }
         };
@@ -82,6 +86,12 @@ impl Outlet {
         let folder = partition_name(&table.partition_columns, &self.partition.values);
         let path = PathBuf::from_iter([&table.name, &folder, &format!("{:06}_0", self.partition.held.len())]);
         format!("memory:/{}.db/{}", table.database, path.display())
+    }
+
+    /// Makes an emptied partition one of the table's own layout.
+    pub fn renewed(mut self) -> Self {
+        self.partition.layout = None;
+        self
     }
 
     pub fn close(self, table: &Table, transaction: &mut Transaction) {

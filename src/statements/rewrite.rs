@@ -49,7 +49,7 @@ pub fn rewrite(scope: &Scope, statement: &Rewrite, transaction: &mut Transaction
         let partitions = rewriter.changed_partitions(&changes)?;
         append(&[], rewriter.kept_rows(&changes, &partitions)?)?;
         for values in partitions {
-            Outlet::open(scope, &table, values, true, transaction)?.close(&table, transaction);
+            Outlet::open(scope, &table, values, true, transaction)?.renewed().close(&table, transaction);
         }
     }
     for (index, clause) in inserts.iter().enumerate() {

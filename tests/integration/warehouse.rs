@@ -107,6 +107,15 @@ fn subfolders_are_read_unless_they_are_hives_transactions() {
 }
 
 #[test]
+fn a_new_column_shows_in_an_old_partition_unless_hive_is_asked_for() {
+    let sql =
+        "create table t (a int) partitioned by (p int); insert into t values (1, 1); alter table t add columns (b int);
+               insert overwrite table t values (2, 3, 1); select b from t; update t set b = 4; select b from t";
+    assert_eq!(Sandbox::new().in_warehouse(sql).success(), "3\n4\n");
+    assert_eq!(Sandbox::new().in_warehouse(&format!("set hivelite.text.exact=true; {sql}")).success(), "NULL\n4\n");
+}
+
+#[test]
 fn many_partitions_need_few_open_files() {
     let sandbox = Sandbox::new();
     let sql = "create table t (n int) partitioned by (p int);
