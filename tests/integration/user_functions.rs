@@ -34,6 +34,11 @@ fn wait_until(condition: impl Fn() -> bool) {
     assert!(is_met);
 }
 
+fn wait_for_end_of(process_id: &str) {
+    let state = || finish(Command::new("ps").args(["-o", "stat=", "-p", process_id])).out;
+    wait_until(|| matches!(state().trim().chars().next(), None | Some('Z')));
+}
+
 /// Runs `sql` until it has written the ids of its processes to `ids`, sends the shell `signal`, and waits for them all.
 fn nothing_outlives(sandbox: &Sandbox, sql: &str, signal: i32) {
     let mut shell = sandbox.command(PROGRAM).args(["-S", "-e", sql]).stderr(Stdio::null()).spawn().unwrap();
@@ -41,10 +46,7 @@ fn nothing_outlives(sandbox: &Sandbox, sql: &str, signal: i32) {
     // SAFETY: the id is that of our own child, which has not been waited for.
     unsafe { libc::kill(shell.id() as i32, signal) };
     assert!(!shell.wait().unwrap().success());
-    for id in sandbox.read("ids").split_whitespace() {
-        let state = || finish(Command::new("ps").args(["-o", "stat=", "-p", id])).out;
-        wait_until(|| matches!(state().trim().chars().next(), None | Some('Z')));
-    }
+    sandbox.read("ids").split_whitespace().for_each(wait_for_end_of);
     std::fs::remove_file(sandbox.path("ids")).unwrap();
 }
 
@@ -182,6 +184,27 @@ fn no_worker_outlives_the_shell() {
     for signal in [libc::SIGINT, libc::SIGKILL] {
         nothing_outlives(&with_python(), &(python("stuck", "int") + "select stuck(1)"), signal);
     }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn an_interrupt_ends_the_workers_and_leaves_the_session() {
+    let sandbox = Sandbox::new();
+    let (file, ids) = (sandbox.path("f.py"), sandbox.path("ids"));
+    let wait = format!("os.symlink(str(os.getpid()), {ids:?}); time.sleep(600)");
+    sandbox.write("f.py", format!("import os, time\ndef f(n):\n    if n: {wait}\n    return n\n"));
+    let mut session = hivelite::Session::new(hivelite::Options::default()).unwrap();
+    session.execute(&format!("create temporary function f as 'f.f' returns int using file {file:?}")).unwrap();
+    let interrupter = session.interrupter();
+    let interrupting = std::thread::spawn(move || {
+        wait_until(|| ids.is_symlink());
+        interrupter.interrupt();
+        ids.read_link().unwrap()
+    });
+    let mut first_batch = |sql| session.execute(sql).unwrap().results.remove(0).next().unwrap();
+    assert_eq!(first_batch("select f(1)").unwrap_err().kind(), hivelite::ErrorKind::Cancelled);
+    assert_eq!(first_batch("select f(0)").unwrap().num_rows(), 1);
+    wait_for_end_of(interrupting.join().unwrap().to_str().unwrap());
 }
 
 #[test]

@@ -29,9 +29,9 @@ impl Launch {
         let version =
             |resource: &Resource| fs::metadata(&resource.path).and_then(|file| Ok((file.modified()?, file.len())));
         let used = |resource: &Resource| language == Language::Java || resource.kind != ResourceKind::Jar;
-        let resources = resources.into_iter().rev().filter(used).unique().collect_vec();
-        let resources = resources.into_iter().rev().map(|resource| (version(&resource).ok(), resource));
-        Self { language, resources: resources.map(|(version, resource)| (resource, version)).collect(), zone }
+        let latest_first = resources.into_iter().rev().filter(used).unique().collect_vec();
+        let resources = latest_first.iter().rev().map(|resource| (resource.clone(), version(resource).ok()));
+        Self { language, resources: resources.collect(), zone }
     }
 
     /// The command, and the folder that it runs in.

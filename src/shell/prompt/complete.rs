@@ -130,7 +130,7 @@ impl Names<'_> {
     fn members(&self, owner: &str, mentions: &[Mention]) -> Vec<Pair> {
         let is_owner = |mention: &&Mention| mention.alias.as_deref() == Some(owner) || mention.table == owner;
         let mut names: Vec<_> = mentions.iter().filter(is_owner).flat_map(|mention| self.columns(mention)).collect();
-        names.extend(self.tables(owner));
+        names.extend(self.tables(owner).chain(self.functions_in(owner).map(String::from)));
         if names.is_empty() {
             // A subquery's alias: its columns are among those of the statement.
             names.extend(mentions.iter().flat_map(|mention| self.columns(mention)));
@@ -153,12 +153,19 @@ impl Names<'_> {
         table.columns.iter().chain(&table.partition_columns).map(|column| column.name.clone()).collect()
     }
 
+    /// The permanent functions of `database`, without its name in front.
+    fn functions_in(&self, database: &str) -> impl Iterator<Item = &str> {
+        let found = self.session.catalog().database(database).ok();
+        found.into_iter().flat_map(|database| database.functions.keys().map(String::as_str))
+    }
+
     /// There are too many to list before a letter is typed.
     fn functions(&self) -> Vec<Pair> {
         if self.prefix.is_empty() {
             return Vec::new();
         }
-        let names = self.session.functions().names().filter(|name| name.starts_with(char::is_alphabetic));
+        let names = self.functions_in(self.session.database()).chain(self.session.functions().names());
+        let names = names.filter(|name| name.starts_with(char::is_alphabetic));
         let calls = names
             .filter(|name| !keywords::VALUES.split(' ').contains(name))
             .map(|name| pair(&self.in_typed_case(name), "("));
@@ -201,6 +208,7 @@ mod tests {
         let mut session = Session::new(Options::default()).unwrap();
         for sql in [
             "create database shop",
+            "create temporary macro discounted(price double) price * 0.9",
             "create table shop.orders (order_id int, `from` string)",
             "create table visits (user_id int, 城市 string) partitioned by (dt string)",
         ] {
@@ -209,6 +217,7 @@ mod tests {
         let cases = [
             ("select 1; SEL|", "SELECT"),
             ("sou|", "source"),
+            ("select disco|", "discounted("),
             ("!out|", "!outputformat"),
             ("use s|", "shop"),
             ("select * from |", "visits"),

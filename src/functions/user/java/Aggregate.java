@@ -29,9 +29,9 @@ final class Aggregate extends Bound {
 
     Aggregate(Class<?> code, Arguments args) throws Exception {
         super(args);
-        boolean isPlain = UDAF.class.isAssignableFrom(code);
-        resolver =
-                isPlain ? new GenericUDAFBridge(instantiate(code, UDAF.class)) : instantiate(code, GenericUDAFResolver.class);
+        resolver = UDAF.class.isAssignableFrom(code)
+                ? new GenericUDAFBridge(instantiate(code, UDAF.class))
+                : instantiate(code, GenericUDAFResolver.class);
         start(Mode.PARTIAL1, args.inspectors);
         TypeInfo wrapped = TypeInfoUtils.getTypeInfoFromObjectInspector(wrap(outputs.get(Mode.PARTIAL1)));
         envelope = (StructObjectInspector) LazyBinaryUtils.getLazyBinaryObjectInspectorFromTypeInfo(wrapped);

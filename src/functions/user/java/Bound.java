@@ -1,5 +1,6 @@
 package hivelite;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.*;
@@ -30,7 +31,7 @@ abstract class Bound {
     void release() throws Exception {}
 
     static <T> T instantiate(Class<?> code, Class<T> kind) throws Exception {
-        java.lang.reflect.Constructor<?> constructor = code.getDeclaredConstructor();
+        Constructor<?> constructor = code.getDeclaredConstructor();
         constructor.setAccessible(true);
         return kind.cast(constructor.newInstance());
     }
@@ -70,13 +71,15 @@ abstract class Bound {
     }
 
     static final class Scalar extends Bound {
+        private static final List<Class<?>> COUNTERS = Arrays.asList(int.class, long.class, Integer.class, Long.class);
+
         private final GenericUDF function;
 
         Scalar(Class<?> code, Arguments args) throws Exception {
             super(args);
-            boolean isPlain = UDF.class.isAssignableFrom(code);
-            function =
-                    isPlain ? new GenericUDFBridge(code.getSimpleName(), false, code.getName()) : instantiate(code, GenericUDF.class);
+            function = UDF.class.isAssignableFrom(code)
+                    ? new GenericUDFBridge(code.getSimpleName(), false, code.getName())
+                    : instantiate(code, GenericUDF.class);
             returns = function.initialize(args.inspectors);
             UDFType declared = code.getAnnotation(UDFType.class);
             if ((declared != null && declared.stateful()) || hasCounter(code)) {
@@ -88,15 +91,11 @@ abstract class Bound {
 
         /** Row numbers and ranks written for one reducer rarely declare that they have state. A counter shows it. */
         private static boolean hasCounter(Class<?> code) {
-            for (; !code.getName().matches("(org\\.apache\\.hadoop\\.hive\\.ql|java)\\..*"); code =
-                    code.getSuperclass()) {
-                for (Field field : code.getDeclaredFields()) {
-                    boolean counts =
-                            Arrays.asList(int.class, long.class, Integer.class, Long.class).contains(field.getType());
-                    if (counts && !Modifier.isFinal(field.getModifiers())) return true;
-                }
+            if (code == Object.class || code.getName().startsWith("org.apache.hadoop.hive.ql.")) return false;
+            for (Field field : code.getDeclaredFields()) {
+                if (COUNTERS.contains(field.getType()) && !Modifier.isFinal(field.getModifiers())) return true;
             }
-            return false;
+            return hasCounter(code.getSuperclass());
         }
 
         @Override
@@ -121,6 +120,8 @@ abstract class Bound {
 
     /** Any table function may keep rows back until it is closed, so each counts as stateful. */
     static final class Table extends Bound {
+        private static final int MOST_ROWS = 1 << 24;
+
         private final GenericUDTF function;
         private Reply.Column results;
         private int forwarded;
@@ -135,8 +136,8 @@ abstract class Bound {
             returns = ObjectInspectorFactory.getStandardListObjectInspector(function.initialize(row));
             nature = STATEFUL;
             function.setCollector(output -> {
-                if (++forwarded > 1 << 24) {
-                    throw new Worker.Refusal("one call may forward at most " + (1 << 24) + " rows");
+                if (++forwarded > MOST_ROWS) {
+                    throw new Worker.Refusal("one call may forward at most " + MOST_ROWS + " rows");
                 }
                 results.addElement(output);
             });

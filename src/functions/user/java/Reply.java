@@ -17,6 +17,8 @@ import org.apache.hadoop.io.BytesWritable;
 
 /** Writes a reply, or a part of one. */
 final class Reply {
+    private static final int COUNTED = 1;
+
     byte[] data = new byte[64];
     int length;
 
@@ -84,7 +86,7 @@ final class Reply {
                     parts.add(new Column(field.getFieldObjectInspector()));
                 }
             } else if (isCounted(((PrimitiveObjectInspector) inspector).getPrimitiveCategory())) {
-                lengths.number(1, 1);
+                lengths.number(COUNTED, 1);
             }
         }
 

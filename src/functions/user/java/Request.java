@@ -11,6 +11,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.*;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.apache.hadoop.hive.common.type.*;
 import org.apache.hadoop.hive.serde2.io.*;
@@ -186,7 +187,7 @@ final class Request {
         return Arrays.asList(column(type, rows)).iterator()::next;
     }
 
-    private static Supplier<Object> sized(int[] lengths, java.util.function.IntFunction<Object> make) {
+    private static Supplier<Object> sized(int[] lengths, IntFunction<Object> make) {
         PrimitiveIterator.OfInt left = Arrays.stream(lengths).iterator();
         return () -> make.apply(left.nextInt());
     }
