@@ -48,7 +48,7 @@ class Format:
 
 TEXT = "row format delimited fields terminated by '\\t'"
 FORMATS = [
-    Format("text", TEXT, "format csv, delimiter '\t', header false", "read_csv('{}', delim='\t', header=false, {columns})"),
+    Format("text", TEXT, "delimiter '\t', header false", "read_csv('{}', delim='\t', header=false, {columns})"),
     Format(
         "csv",
         "row format serde 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",

@@ -55,18 +55,20 @@ fn unusual_integer(negative: bool, text: &[u8]) -> Option<i64> {
 
 #[inline]
 pub fn double(text: &[u8]) -> Option<f64> {
-    short_double(text).or_else(|| java_float(text))
+    let (negative, unsigned) = split_sign(text);
+    let Some((digits, scale)) = short_decimal(unsigned) else { return java_float(text) };
+    // Both numbers are exact, so one division rounds correctly.
+    let value = digits as f64 / pow10(scale) as i64 as f64;
+    Some(if negative { -value } else { value })
 }
 
-/// Up to 15 digits with no exponent. They and their power of ten are exact, so one division rounds correctly.
+/// The digits of a number of up to 15 characters with no sign or exponent, and how many of them follow its point.
 #[inline]
-fn short_double(text: &[u8]) -> Option<f64> {
-    const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-    let (negative, text) = split_sign(text);
-    if text.len() > POWERS.len() || !text.last()?.is_ascii_digit() {
+fn short_decimal(text: &[u8]) -> Option<(i64, u8)> {
+    if text.len() > 15 || !text.last()?.is_ascii_digit() {
         return None;
     }
-    let (mut digits, mut scale) = (0_i64, 0);
+    let (mut digits, mut scale) = (0, 0);
     for (index, byte) in text.iter().enumerate() {
         match byte {
             b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
@@ -74,8 +76,7 @@ fn short_double(text: &[u8]) -> Option<f64> {
             _ => return None,
         }
     }
-    let value = digits as f64 / POWERS[scale];
-    Some(if negative { -value } else { value })
+    Some((digits, scale as u8))
 }
 
 #[inline]
@@ -101,6 +102,16 @@ fn java_float<T: lexical_core::FromLexical + From<f32>>(text: &[u8]) -> Option<T
 /// A number, with any exponent, rounded half up to `decimal(precision, scale)`.
 #[inline]
 pub fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
+    let (negative, unsigned) = split_sign(text);
+    match short_decimal(unsigned) {
+        Some((digits, written)) if (written..=written + 18).contains(&scale) => {
+            fit(i128::from(if negative { -digits } else { digits }) * pow10(scale - written), precision)
+        }
+        _ => unusual_decimal(text, precision, scale),
+    }
+}
+
+fn unusual_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
     let (negative, text) = split_sign(text.trim_ascii());
     let (whole, fraction, rest) = split_number(text)?;
     let exponent = match rest {
@@ -280,6 +291,10 @@ mod tests {
         for (text, value) in [(" 12 ", 12.0), ("5.", 5.0), ("-.5", -0.5), ("1.5d", 1.5), ("1E+2", 100.0)] {
             assert_eq!(double(text.as_bytes()), Some(value), "{text}");
         }
+        for text in ["0.1", "-0.0", "123456789012345", "0.3000000000007", "99999.999999999"] {
+            assert_eq!(double(text.as_bytes()).map(f64::to_bits), text.parse().ok().map(f64::to_bits), "{text}");
+        }
+        assert_eq!(double(b"1.2.3"), None);
         assert_eq!(double(b"-Infinity"), Some(f64::NEG_INFINITY));
         for text in ["", ".", "inf", "nan", "1e", "0x10", "1,000"] {
             assert_eq!(double(text.as_bytes()), None, "{text}");

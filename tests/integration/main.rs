@@ -6,6 +6,7 @@ mod atomic_writes;
 mod dfs;
 mod execution;
 mod explain;
+mod files;
 mod functions;
 mod output_formats;
 mod own_files;

@@ -87,7 +87,7 @@ struct Values<T, P> {
 }
 
 impl<T: Default, P: Fn(&[u8], &Context) -> Option<T>> Scalars for Values<T, P> {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, cell: &[u8], context: &mut Context) -> Pushed {
         let value = match (self.parse)(cell, context) {
             None if context.careful && !cell.is_empty() => {

@@ -69,29 +69,42 @@ impl Shape {
     /// Drops the records that are not rows, and those from the first faulty one on.
     pub fn sift(&self, records: &mut Records, syntax: &Syntax, findings: &mut Findings) -> Result<(), Fault> {
         let has_quotes = self.suspects_quotes && records.holds(b'"');
-        let is_regular = self.width == self.columns && !has_quotes;
-        let mut kept = 0;
+        let (mut kept, mut usual) = (0, 0);
         for index in 0..records.list.len() {
             let record = records.list[index];
-            let first_cell = records.cell(&record, 0).unwrap_or_default();
-            if !is_regular
-                || record.cells as usize != self.width
-                || is_blank(first_cell)
-                || self.may_be_header(first_cell)
-            {
-                if let Some(finding) = self.reason_to_skip(records, &record, first_cell) {
-                    findings.add(finding, 1);
-                    continue;
-                }
-                let checked = self.check(records, &record, has_quotes, syntax);
-                let finding = checked.inspect_err(|_| records.list.truncate(kept))?;
-                finding.into_iter().for_each(|finding| findings.add(finding, 1));
+            if !has_quotes && self.is_usual(records, &record) {
+                usual += 1;
+            } else if let Some(finding) = self.reason_to_skip(records, &record) {
+                findings.add(finding, 1);
+                continue;
+            } else {
+                self.check(records, &record, has_quotes, syntax).inspect_err(|_| records.list.truncate(kept))?;
+                self.note_width(record.cells as usize, 1, findings);
             }
             records.list[kept] = record;
             kept += 1;
         }
         records.list.truncate(kept);
+        self.note_width(self.width, usual, findings);
         Ok(())
+    }
+
+    /// A quick test that a record is a row like most others.
+    #[inline]
+    fn is_usual(&self, records: &Records, record: &Record) -> bool {
+        let is_empty = |index: usize| records.cell(record, index).is_some_and(<[u8]>::is_empty);
+        record.cells as usize == self.width
+            && (self.has_extras || (self.columns..self.width).all(is_empty))
+            && records.cell(record, 0).is_some_and(|cell| !is_blank(cell) && !self.may_be_header(cell))
+    }
+
+    fn note_width(&self, cells: usize, rows: usize, findings: &mut Findings) {
+        match cells.cmp(&self.columns) {
+            Ordering::Less => findings.add(Finding::ShortLine, rows),
+            Ordering::Equal => {}
+            Ordering::Greater if self.has_extras => findings.add(Finding::LongLine, rows),
+            Ordering::Greater => findings.add(Finding::TrailingSeparator, rows),
+        }
     }
 
     #[inline]
@@ -99,22 +112,16 @@ impl Shape {
         self.header.as_ref().is_some_and(|header| header::significant(first_cell).eq(header.first_cell.iter().copied()))
     }
 
-    fn reason_to_skip(&self, records: &Records, record: &Record, first_cell: &[u8]) -> Option<Finding> {
+    fn reason_to_skip(&self, records: &Records, record: &Record) -> Option<Finding> {
         if self.columns > 1 && records.cells(record).all(is_blank) {
             return Some(if record.cells > 1 { Finding::EmptyRow } else { Finding::BlankLine });
         }
+        let first_cell = records.cell(record, 0)?;
         let header = self.header.as_ref().filter(|_| self.may_be_header(first_cell))?;
         header.names.is_header(records, record).unwrap_or(false).then_some(Finding::Header)
     }
 
-    /// Gives what there is to say about a row.
-    fn check(
-        &self,
-        records: &Records,
-        record: &Record,
-        has_quotes: bool,
-        syntax: &Syntax,
-    ) -> Result<Option<Finding>, Fault> {
+    fn check(&self, records: &Records, record: &Record, has_quotes: bool, syntax: &Syntax) -> Result<(), Fault> {
         let cells = record.cells as usize;
         if has_quotes
             && let Some((column, cell)) = records.cells(record).find_position(|cell| dialect::opens_quotation(cell))
@@ -129,11 +136,7 @@ impl Shape {
         if cells == 1 && self.width > 1 {
             dialect::check_unsplit_line(record.line, records.line(record), syntax, self.columns)?;
         }
-        Ok(match cells.cmp(&self.columns) {
-            Ordering::Less => Some(Finding::ShortLine),
-            Ordering::Equal => None,
-            Ordering::Greater => Some(if self.has_extras { Finding::LongLine } else { Finding::TrailingSeparator }),
-        })
+        Ok(())
     }
 
     fn first_extra(&self, records: &Records, record: &Record) -> Option<usize> {

@@ -13,7 +13,7 @@ pub fn trim(cell: &[u8]) -> &[u8] {
 
 #[inline]
 pub fn is_blank(cell: &[u8]) -> bool {
-    !cell.first().is_some_and(u8::is_ascii_graphic) && (cell == NULL_CELL || trim(cell).is_empty())
+    cell.first().is_none_or(|first| !first.is_ascii_graphic() && (cell == NULL_CELL || trim(cell).is_empty()))
 }
 
 pub fn is_null_word(cell: &[u8]) -> bool {

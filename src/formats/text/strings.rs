@@ -108,7 +108,7 @@ impl Strings {
 }
 
 impl Scalars for Strings {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, cell: &[u8], context: &mut Context) -> Pushed {
         let is_value = self.is_plain && context.is_utf8 && cell != NULL_CELL;
         if !is_value || context.escape.is_some_and(|escape| cell.contains(&escape)) {
