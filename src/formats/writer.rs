@@ -35,7 +35,10 @@ pub(super) trait GroupEncoder: Send + Sync {
     fn finish(self) -> Result<()>;
 }
 
-/// Gathers a group for each core, encodes them at once, and appends them in order.
+/// The bytes that are gathered for each core before they are encoded.
+const LEAST_WORK: usize = 2 << 20;
+
+/// Gathers groups for each core, encodes them at once, and appends them in order.
 pub(super) struct ParallelWriter<E> {
     encoder: E,
     full: Vec<Vec<RecordBatch>>,
@@ -75,7 +78,7 @@ impl<E: GroupEncoder + 'static> FileWriter for ParallelWriter<E> {
                 self.full.push(std::mem::take(&mut self.open));
                 self.open_size = 0;
             }
-            if self.full.len() >= rayon::current_num_threads() {
+            if self.full.len() * E::GROUP_SIZE >= E::GROUP_SIZE.max(LEAST_WORK) * rayon::current_num_threads() {
                 self.flush()?;
             }
         }

@@ -73,6 +73,8 @@ fn json_keys_find_their_columns_by_name() {
     );
     table.refuses("{\"id\":1}\n{\"id\":\"x\"}", &["line 2, column 1 (id): 'x'"]);
     table.refuses("{\"id\":1}\n{\"id\":", &["line 2", "ignore.malformed.json"]);
+    assert_eq!(table.rows(r#"{"id": 1, "user-data": "a\tb", "x": 0, "tags": []}"#), ["1|a\tb|[]|NULL|NULL"]);
+    table.refuses("{\"id\":1} x", &["line 1", "at byte 10"]);
     table.refuses("{\"uid\":1}\n", &["'uid'", "mapping."]);
     assert_eq!(
         pairs("JsonSerDe", &[("ignore.malformed.json", "true")]).rows("{\"k\":1,\n{\"k\":2}"),

@@ -32,13 +32,24 @@ pub struct Decoder<'a> {
     options: &'a Json,
     /// The columns, named by their keys.
     keys: Vec<Field>,
+    quoted_keys: Vec<String>,
     is_filled: Vec<bool>,
+    /// The parser's scratch space.
+    tape: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Cursor {
+    column: usize,
+    offset: usize,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(options: &'a Json, columns: &[Field]) -> Self {
         let keyed = |field: &Field| Field::new(options.keys.get(&field.name).unwrap_or(&field.name), field.ty.clone());
-        Self { options, keys: columns.iter().map(keyed).collect(), is_filled: vec![false; columns.len()] }
+        let keys: Vec<_> = columns.iter().map(keyed).collect();
+        let quoted_keys = keys.iter().map(|key| serde_json::Value::from(key.name.as_str()).to_string()).collect();
+        Self { options, keys, quoted_keys, is_filled: vec![false; columns.len()], tape: Vec::new() }
     }
 
     /// Adds a value to each column that is being built.
@@ -50,13 +61,14 @@ impl<'a> Decoder<'a> {
         context: &mut Context,
     ) -> Result<(), Fault> {
         self.is_filled.fill(false);
-        let mut current = 0;
+        let mut cursor = Cursor::default();
         let is_ignored = self.options.ignores_malformed && !is_object(text) || text.trim_ascii().is_empty();
-        let outcome = if is_ignored { Ok(()) } else { self.fill(text, columns, &mut current, context) };
+        let outcome = if is_ignored { Ok(()) } else { self.fill(text, columns, &mut cursor, context) };
         outcome.map_err(|failure| match failure {
-            Failure::Flawed(flaw) => Fault::of_flaw(&flaw, line, current, encoding_rs::UTF_8),
+            Failure::Flawed(flaw) => Fault::of_flaw(&flaw, line, cursor.column, encoding_rs::UTF_8),
             Failure::Malformed(error) => {
-                let problem = format!("is not a JSON object: {} at byte {}", error.error_type, error.index + 1);
+                let problem =
+                    format!("is not a JSON object: {} at byte {}", error.error_type, cursor.offset + error.index + 1);
                 Fault::new(line, &problem, ONE_OBJECT_A_LINE).showing(text)
             }
         })?;
@@ -65,23 +77,34 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
+    /// `cursor` is left at the column, and at the stretch of the text, in which a failure arose.
     fn fill(
         &mut self,
         text: &[u8],
         columns: &mut [Option<Column>],
-        current: &mut usize,
+        cursor: &mut Cursor,
         context: &mut Context,
     ) -> Result<(), Failure> {
-        let mut json = Jiter::new(text).with_allow_inf_nan();
-        let mut found = json.next_object()?.map(|key| position(&self.keys, key, 0));
+        // Most lines have the keys in the columns' order, and then comparing them is much cheaper than parsing them.
+        for (index, key) in self.quoted_keys.iter().enumerate() {
+            let Some(value) = after_key(&text[cursor.offset..], if index == 0 { b"{" } else { b"," }, key) else {
+                break;
+            };
+            *cursor = Cursor { column: index, offset: text.len() - value.len() };
+            let mut json = Jiter::with_tape(value, std::mem::take(&mut self.tape)).with_allow_inf_nan();
+            push_or_skip(&mut json, columns[index].as_mut(), context)?;
+            self.is_filled[index] = true;
+            cursor.offset += json.current_index();
+            self.tape = json.into_tape();
+        }
+        let mut json = Jiter::new(&text[cursor.offset..]).with_allow_inf_nan();
+        let first_key = if cursor.offset == 0 { json.next_object()? } else { json.next_key()? };
+        let mut found = first_key.map(|key| position(&self.keys, key, cursor.column));
         while let Some(index) = found {
             let unfilled = index.filter(|&index| !std::mem::replace(&mut self.is_filled[index], true));
-            *current = index.unwrap_or(*current);
-            match unfilled.and_then(|index| columns[index].as_mut()) {
-                Some(column) => push_value(json.peek()?, &mut json, column, context)?,
-                None => json.next_skip()?,
-            }
-            found = json.next_key()?.map(|key| position(&self.keys, key, *current + 1));
+            cursor.column = index.unwrap_or(cursor.column);
+            push_or_skip(&mut json, unfilled.and_then(|index| columns[index].as_mut()), context)?;
+            found = json.next_key()?.map(|key| position(&self.keys, key, cursor.column + 1));
         }
         Ok(json.finish()?)
     }
@@ -94,6 +117,20 @@ impl<'a> Decoder<'a> {
             keys.push(key.to_owned());
         }
         keys.iter().all(|key| position(&self.keys, key, 0).is_none()).then_some(keys)
+    }
+}
+
+/// What follows `punctuation`, `key` and a colon, if the text starts with them.
+#[inline]
+fn after_key<'t>(text: &'t [u8], punctuation: &[u8; 1], key: &str) -> Option<&'t [u8]> {
+    text.strip_prefix(punctuation)?.trim_ascii_start().strip_prefix(key.as_bytes())?.strip_prefix(b":")
+}
+
+#[inline]
+fn push_or_skip(json: &mut Jiter, column: Option<&mut Column>, context: &mut Context) -> Result<(), Failure> {
+    match column {
+        Some(column) => push_value(json.peek()?, json, column, context),
+        None => Ok(json.next_skip()?),
     }
 }
 

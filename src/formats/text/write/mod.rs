@@ -48,7 +48,7 @@ impl TextWriter {
 impl GroupEncoder for TextWriter {
     type Encoded = Vec<u8>;
 
-    const GROUP_SIZE: usize = 4 << 20;
+    const GROUP_SIZE: usize = 256 << 10;
 
     fn encode(&self, _: usize, group: &[RecordBatch]) -> Result<Vec<u8>> {
         encode(&self.format, &self.columns, group, Self::GROUP_SIZE)
