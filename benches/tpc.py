@@ -36,7 +36,7 @@ def generate(suite: str, scale: float, file_format: str) -> Path:
 
 def read_tables(suite: str) -> Tables:
     """Names and types, which only the generator's Parquet files carry."""
-    files = sorted(generate(suite, 0.001, "parquet").glob("*.parquet"))
+    files = sorted(file for file in generate(suite, 0.001, "parquet").glob("*.parquet") if file.stem != "dbgen_version")
     return {file.stem: [(row[0], row[1]) for row in duckdb.sql(f"describe from '{file}'").fetchall()] for file in files}
 
 
@@ -50,6 +50,7 @@ def read_queries(suite: str) -> list[str]:
         member = archive.extractfile(f"sqlglot-{sqlglot.__version__}/tests/fixtures/optimizer/{name}/{name}.sql")
         assert member is not None
         text = re.sub(r"(?m)^(--|#).*$", "", member.read().decode())
+    text = re.sub(r"\bc_last_review_date\b", "c_last_review_date_sk", text)  # as the generator names it
     # Each query is followed by sqlglot's own rewriting of it.
     return [query.strip() for query in text.split(";") if query.strip()][::2]
 

@@ -39,8 +39,6 @@ pub fn trace(query: &ast::Query, rows_shown: usize, env: Environment, engine: &E
         done: Vec::new(),
         definitions: HashMap::new(),
     };
-    // Mistakes are reported before anything runs.
-    Analyzer::new(env).query(query)?;
     Analyzer::new(env).observed_by(&mut tracer).query(query)?;
     tracer.leave();
     let steps = tracer

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::insert::PlannedWrite;
-use super::{Scope, create_table, insert};
+use super::{Scope, create_table, insert, result_file};
 use crate::error::{Error, Result};
 use crate::explain::{self, Explained};
-use crate::output::Output;
+use crate::output::{Output, Rows};
 use crate::syntax::ast::{Body, ExplainMode, Query, Statement, Write};
 
 const ROWS_TRACED: usize = 10;
@@ -26,7 +26,13 @@ pub fn explain(scope: &Scope, mode: ExplainMode, statement: &Statement, sql: &st
 }
 
 pub fn trace(scope: &Scope, rows: Option<usize>, query: &Query) -> Result<Output> {
-    let results = explain::trace(query, rows.unwrap_or(ROWS_TRACED), scope.environment(), scope.engine)?;
+    // Mistakes are reported here, before anything runs.
+    let fetch = result_file::fetcher(scope, &scope.analyzer().query(query)?.logical);
+    let mut results = explain::trace(query, rows.unwrap_or(ROWS_TRACED), scope.environment(), scope.engine)?;
+    if let Some(mut last) = results.pop() {
+        let title = last.title.take().unwrap_or_default();
+        results.push(Rows::new(last.columns().to_vec(), last.map(fetch)).titled(title));
+    }
     Ok(Output { notices: Vec::new(), results })
 }
 

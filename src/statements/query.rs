@@ -12,12 +12,10 @@ use crate::types::{self, Type};
 
 pub fn run(scope: &Scope, query: &Query, mut lease: Lease) -> Result<Rows> {
     let plan = scope.analyzer().query(query)?;
-    let through_file = scope.settings.is_true("hivelite.text.exact") && result_file::is_written(&plan.logical);
+    let fetch = result_file::fetcher(scope, &plan.logical);
     let batches = scope.engine.run(plan.logical)?;
     lease.planned();
-    let batches = Running(Some((batches, lease)));
-    let batches = batches.map(move |batch| if through_file { result_file::read_back(batch?) } else { batch });
-    let mut rows = Rows::new(plan.columns, batches);
+    let mut rows = Rows::new(plan.columns, Running(Some((batches, lease))).map(fetch));
     rows.hive_header = Some(plan.hive_header);
     Ok(rows)
 }

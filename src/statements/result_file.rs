@@ -11,11 +11,18 @@ use arrow::compute::filter;
 use arrow::datatypes::DataType;
 use datafusion::logical_expr::LogicalPlan;
 
+use super::Scope;
 use crate::error::Result;
 use crate::execution::generate::Generate;
 
+/// What to do with each batch of the result of `plan` before it is shown.
+pub fn fetcher(scope: &Scope, plan: &LogicalPlan) -> fn(Result<RecordBatch>) -> Result<RecordBatch> {
+    let is_lossy = scope.settings.is_true("hivelite.text.exact") && is_written(plan);
+    if is_lossy { |batch| read_back(batch?) } else { |batch| batch }
+}
+
 /// Hive runs scans, filters, lateral views and limits itself, with no job.
-pub fn is_written(plan: &LogicalPlan) -> bool {
+fn is_written(plan: &LogicalPlan) -> bool {
     let is_fetched = |node: &&LogicalPlan| {
         matches!(node, LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Limit(_))
             || Generate::of(node).is_some()
@@ -24,7 +31,7 @@ pub fn is_written(plan: &LogicalPlan) -> bool {
     path.find(|node| !is_fetched(node)).is_some_and(|node| !node.inputs().is_empty())
 }
 
-pub fn read_back(batch: RecordBatch) -> Result<RecordBatch> {
+fn read_back(batch: RecordBatch) -> Result<RecordBatch> {
     let columns = batch.columns().iter().map(through_text).collect::<Result<_>>()?;
     Ok(RecordBatch::try_new(batch.schema(), columns)?)
 }
