@@ -24,6 +24,9 @@ use crate::execution::generate::Generate;
 use crate::execution::window::Window;
 use crate::types::Type;
 
+/// A subquery's plan may be used twice, and so double with each level of nesting.
+const MAX_STEPS: usize = 20_000;
+
 pub struct Flattened {
     pub plan: LogicalPlan,
     /// A row of `plan` belongs to an outer row's subquery where all of these hold.
@@ -47,8 +50,12 @@ type Parameterized = (LogicalPlan, Vec<Expr>);
 
 /// The columns of `outer` that `plan` reads.
 pub fn outer_columns(plan: &LogicalPlan, outer: &LogicalPlan) -> Result<Vec<Column>> {
-    let mut columns = Vec::new();
+    let (mut columns, mut steps) = (Vec::new(), 0);
     plan.apply(|node| {
+        steps += 1;
+        if steps > MAX_STEPS {
+            return Err(Error::limit(format!("a subquery has more than {MAX_STEPS} steps once it is expanded")).into());
+        }
         node.apply_expressions(|expr| {
             expr.apply(|part| {
                 if let Expr::OuterReferenceColumn(_, column) = part

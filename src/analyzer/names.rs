@@ -1,5 +1,6 @@
 //! What a name in an expression refers to: a column, an alias in the select list, or a column of an enclosing query.
 
+use datafusion::common::tree_node::TreeNode;
 use itertools::Itertools;
 
 use super::build;
@@ -16,6 +17,9 @@ pub struct OutputName {
     /// What computes it.
     pub value: Typed,
 }
+
+/// Aliases that build on each other can double in size at each step.
+const MAX_REPEATED_PARTS: usize = 10_000;
 
 pub const NEED_NO_PARENTHESES: [&str; 3] = ["current_date", "current_timestamp", "current_user"];
 
@@ -122,6 +126,11 @@ impl Expressions<'_, '_> {
         }
         if self.place == Place::Having && self.windows.are_read_by(&first.value.expr) {
             return Err(self.misplaced_window());
+        }
+        let mut parts = 0..MAX_REPEATED_PARTS;
+        if !is_computed && first.value.expr.exists(|_| Ok(parts.next().is_none()))? {
+            let error = Error::limit(format!("`{}` stands for more than {MAX_REPEATED_PARTS} operations", name.text));
+            return Err(error.at(name.span).with_help("compute it in a subquery"));
         }
         Ok(Some(if is_computed { first.column.value.clone() } else { first.value.clone() }))
     }

@@ -1,7 +1,9 @@
 //! The rewrites of a logical plan. Each runs once, in this order.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
+use datafusion::common::Column;
 use datafusion::common::tree_node::Transformed;
 use datafusion::error::Result as FusionResult;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
@@ -21,9 +23,9 @@ use crate::error::Result;
 static OPTIMIZER: LazyLock<(Optimizer, OptimizerContext)> = LazyLock::new(|| {
     let rules: Vec<Arc<dyn OptimizerRule + Send + Sync>> = vec![
         Arc::new(EliminateFilter::new()),
+        Arc::new(Rewrite("fence_filters", fence_filter)),
         Arc::new(EliminateOuterJoin::new()),
         Arc::new(ExtractEquijoinPredicate::new()),
-        Arc::new(Rewrite("fence_volatile_filters", fence_volatile_filter)),
         Arc::new(PushDownFilter::new()),
         Arc::new(Rewrite("remove_fences", remove_fence)),
         Arc::new(PushDownLimit::new()),
@@ -58,18 +60,41 @@ impl OptimizerRule for Rewrite {
 
 /// `rand() < 0.1` must be drawn for each row where it is written, not below a join, lateral view or window.
 /// No filter moves through a limit, so one that limits nothing holds it there.
-fn fence_volatile_filter(plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {
+fn fence_filter(plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {
+    let must_stay = |condition: &Expr, input: &LogicalPlan| {
+        let reads = condition.column_refs().into_iter().map(|column| (column, 1)).collect();
+        condition.is_volatile() || grows_on_its_way_down(reads, input)
+    };
     let filter = match plan {
-        LogicalPlan::Filter(filter) if filter.predicate.is_volatile() => filter,
+        LogicalPlan::Filter(filter) if must_stay(&filter.predicate, &filter.input) => filter,
         other => return Ok(Transformed::no(other)),
     };
     let filtered = |input: LogicalPlan, conditions: Vec<Expr>| match conjunction(conditions) {
         Some(condition) => Filter::try_new(condition, Arc::new(input)).map(LogicalPlan::Filter),
         None => Ok(input),
     };
-    let (volatile, stable) = split_conjunction_owned(filter.predicate).into_iter().partition(Expr::is_volatile);
-    let input = Arc::new(filtered(Arc::unwrap_or_clone(filter.input), stable)?);
-    filtered(LogicalPlan::Limit(Limit { skip: None, fetch: None, input }), volatile).map(Transformed::yes)
+    let conditions = split_conjunction_owned(filter.predicate).into_iter();
+    let (staying, moving) = conditions.partition(|condition| must_stay(condition, &filter.input));
+    let input = Arc::new(filtered(Arc::unwrap_or_clone(filter.input), moving)?);
+    filtered(LogicalPlan::Limit(Limit { skip: None, fetch: None, input }), staying).map(Transformed::yes)
+}
+
+/// A filter that moves below a projection takes copies of its expressions along, which can double at every level.
+/// `reads` says how often the filter would read each column of `plan`.
+#[recursive::recursive]
+fn grows_on_its_way_down<'p>(mut reads: HashMap<&'p Column, usize>, plan: &'p LogicalPlan) -> bool {
+    const MOST_COPIES: usize = 256;
+    reads.retain(|column, _| plan.schema().has_column(column));
+    if let LogicalPlan::Projection(projection) = plan {
+        for (column, copies) in std::mem::take(&mut reads) {
+            let definition = plan.schema().maybe_index_of_column(column).map(|index| &projection.expr[index]);
+            for (read, times) in definition.into_iter().flat_map(Expr::column_refs_counts) {
+                *reads.entry(read).or_default() += copies * times;
+            }
+        }
+    }
+    let below = |input| !reads.is_empty() && grows_on_its_way_down(reads.clone(), input);
+    reads.values().any(|copies| *copies > MOST_COPIES) || plan.inputs().into_iter().any(below)
 }
 
 fn remove_fence(plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {

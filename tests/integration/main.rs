@@ -8,6 +8,7 @@ mod execution;
 mod explain;
 mod files;
 mod functions;
+mod limits;
 mod output_formats;
 mod own_files;
 mod prompt;
