@@ -55,7 +55,7 @@ pub struct Writer<'a> {
 /// Whether the user has a name for this column of the plan. `_c0` is one only to Hive.
 pub fn is_named(plan_name: &str) -> bool {
     let name = label(plan_name);
-    !name.is_empty() && !name.strip_prefix("_c").is_some_and(|rest| rest.parse::<usize>().is_ok())
+    !name.is_empty() && name.strip_prefix("_c").is_none_or(|rest| rest.parse::<usize>().is_err())
 }
 
 impl<'a> Writer<'a> {
