@@ -91,27 +91,30 @@ impl Grouper {
         ids
     }
 
-    /// Gives each row the group in its first slot, and returns the rows for which that is not their group. These
+    /// Gives each row the group in its first slot, and sets a bit for each row that is not in that group. These
     /// loops have no branch that depends on the table, so the processor overlaps their cache misses.
     #[inline(always)]
-    fn guess<'a>(&self, cells: &[u128], width: usize, ids: &mut [usize], misses: &'a mut [u16; STRIDE]) -> &'a [u16] {
+    fn guess(&self, cells: &[u128], width: usize, ids: &mut [usize]) -> [u64; STRIDE / 64] {
         let (slots, keys, shift) = (&self.slots[..], &self.keys[..], shift(&self.slots));
         for (id, key) in ids.iter_mut().zip(cells.chunks_exact(width)) {
             *id = slots[(hash(&key[..width]) >> shift) as usize] as usize;
         }
-        let mut count = 0;
-        for (row, (&id, key)) in ids.iter().zip(cells.chunks_exact(width)).enumerate() {
+        let last = self.groups.saturating_sub(1);
+        let miss = |bits: u64, (&id, key): (&usize, &[u128])| {
             // An empty slot is checked against any group at all, which cannot have this key.
-            let start = id.min(self.groups.saturating_sub(1)) * width;
-            misses[count % STRIDE] = row as u16;
-            count += usize::from(!keys.get(start..start + width).is_some_and(|known| equal(known, &key[..width])));
+            let known = keys.get(id.min(last) * width..(id.min(last) + 1) * width);
+            bits << 1 | u64::from(!known.is_some_and(|known| equal(known, &key[..width])))
+        };
+        let mut misses = [0; STRIDE / 64];
+        for (bits, (ids, cells)) in misses.iter_mut().zip(ids.chunks(64).zip(cells.chunks(64 * width))) {
+            *bits = ids.iter().zip(cells.chunks_exact(width)).fold(0, miss).reverse_bits() >> (64 - ids.len());
         }
-        &misses[..count]
+        misses
     }
 
     #[inline(always)]
     fn look_up(&self, cells: &[u128], width: usize, ids: &mut [usize]) {
-        for row in self.guess(cells, width, ids, &mut [0; STRIDE]).iter().map(|&row| usize::from(row)) {
+        for row in set_bits(self.guess(cells, width, ids)) {
             if ids[row] != NO_GROUP {
                 ids[row] = probe(&self.slots, &self.keys, &cells[row * width..][..width]).1 as usize;
             }
@@ -120,7 +123,7 @@ impl Grouper {
 
     #[inline(always)]
     fn insert(&mut self, cells: &[u128], width: usize, first: usize, ids: &mut [usize], new_rows: &mut Vec<u32>) {
-        for row in self.guess(cells, width, ids, &mut [0; STRIDE]).iter().map(|&row| usize::from(row)) {
+        for row in set_bits(self.guess(cells, width, ids)) {
             let key = &cells[row * width..][..width];
             let (slot, mut group) = probe(&self.slots, &self.keys, key);
             if group == EMPTY {
@@ -147,6 +150,20 @@ impl Grouper {
             self.slots[slot] = group as u32;
         }
     }
+}
+
+#[inline(always)]
+fn set_bits(words: [u64; STRIDE / 64]) -> impl Iterator<Item = usize> {
+    let mut rest = words.into_iter().enumerate();
+    let (mut index, mut bits) = (0, 0u64);
+    std::iter::from_fn(move || {
+        while bits == 0 {
+            (index, bits) = rest.next()?;
+        }
+        let bit = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        Some(64 * index + bit)
+    })
 }
 
 #[inline(always)]

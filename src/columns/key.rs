@@ -10,6 +10,7 @@ use arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int32Type, Int64Ty
 use arrow::row::{RowConverter, SortField};
 use foldhash::fast::FixedState;
 
+use super::prefetch_ahead;
 use crate::error::Result;
 
 /// The longest string that a view holds in itself.
@@ -117,7 +118,11 @@ impl Key {
             Values::Narrow(values) => self.emit_cells(&values[first..], first, targets, |_, n| n as u64 as u128, emit),
             Values::Wide(values) => self.emit_cells(&values[first..], first, targets, |_, n| n as u128, emit),
             Values::Bytes(values) => {
-                let cell = |row, view| if view as u32 <= INLINE { view } else { long(values.value(row)) };
+                let mut long = |row| {
+                    prefetch_ahead(values, row);
+                    long(values.value(row))
+                };
+                let cell = |row, view| if view as u32 <= INLINE { view } else { long(row) };
                 self.emit_cells(&values.views()[first..], first, targets, cell, emit)
             }
         }

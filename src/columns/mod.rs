@@ -6,10 +6,12 @@ mod block;
 mod grouper;
 mod key;
 mod order;
+mod prefetch;
 mod split;
 
 pub use block::{Block, compact, passing, size_of};
 pub use grouper::{Grouper, Groups, NO_GROUP};
 pub use key::{Key, Values, hash_rows};
 pub use order::{Break, Order, SortColumn, SortKey};
+pub use prefetch::prefetch_ahead;
 pub use split::split;

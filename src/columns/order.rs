@@ -11,7 +11,7 @@ use arrow::array::{BinaryViewArray, ByteView};
 use arrow::compute::SortOptions;
 
 use super::key::INLINE;
-use super::{Block, Groups, Key, Values};
+use super::{Block, Groups, Key, Values, prefetch_ahead};
 use crate::error::Result;
 
 const WORD: u128 = !(u32::MAX as u128);
@@ -81,10 +81,21 @@ impl SortKey {
 
     /// The word of every row after `skip` bytes. Rows whose words differ are ordered by them.
     pub fn words(&self, rows: usize, skip: usize) -> Vec<u128> {
+        if let (Values::Bytes(strings), None) = (&self.key.values, &self.key.nulls) {
+            let word = |row| {
+                prefetch_ahead(strings, row);
+                string_word(strings, row, skip) ^ self.flip()
+            };
+            return (0..rows).map(word).collect();
+        }
         let mut items: Vec<u128> = (0..rows as u128).collect();
         self.fill(&mut items, skip);
         items.iter_mut().for_each(|item| *item &= WORD);
         items
+    }
+
+    fn flip(&self) -> u128 {
+        if self.options.descending { WORD } else { 0 }
     }
 
     /// Gives the items in `runs` their first word, and returns the bytes that it skips because all strings share them.
@@ -129,7 +140,7 @@ impl SortKey {
 
     #[inline]
     fn fill_with(&self, items: &mut [u128], word: impl Fn(usize) -> u128) {
-        let flip = if self.options.descending { WORD } else { 0 };
+        let flip = self.flip();
         let null = if self.options.nulls_first { 0 } else { WORD };
         for item in items {
             let row = *item as u32;
@@ -148,8 +159,16 @@ impl SortKey {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn string_word(strings: &BinaryViewArray, row: usize, skip: usize) -> u128 {
+    static MASKS: [u128; WORD_BYTES + 1] = {
+        let (mut masks, mut bytes) = ([0; WORD_BYTES + 1], 0);
+        while bytes <= WORD_BYTES {
+            masks[bytes] = !(u128::MAX >> (8 * bytes));
+            bytes += 1;
+        }
+        masks
+    };
     let view = strings.views()[row];
     let left = view as u32 as usize - skip;
     let bytes = if view as u32 <= INLINE {
@@ -163,7 +182,7 @@ fn string_word(strings: &BinaryViewArray, row: usize, skip: usize) -> u128 {
             padded
         }))
     };
-    bytes & !(u128::MAX >> (8 * left.min(WORD_BYTES))) | (left.min(WORD_BYTES + 1) as u128 + 1) << 32
+    bytes & MASKS[left.min(WORD_BYTES)] | (left.min(WORD_BYTES + 1) as u128 + 1) << 32
 }
 
 /// Row numbers in sorted order, and how each differs from the one before it.

@@ -13,7 +13,7 @@ use arrow::datatypes::{
 };
 
 use super::key::INLINE;
-use super::{Block, Groups, compact};
+use super::{Block, Groups, compact, prefetch_ahead};
 use crate::error::{Error, Result};
 
 /// The rows of `blocks` for each of `parts` parts, in order. `targets` has the part of every row.
@@ -79,7 +79,8 @@ impl Column<'_> {
         let mut bytes: Vec<Vec<u8>> = lengths.into_iter().map(Vec::with_capacity).collect();
         for (array, targets) in sources {
             let buffers = array.data_buffers();
-            for (&(mut view), &part) in array.views().iter().zip(targets) {
+            for (row, (&(mut view), &part)) in array.views().iter().zip(targets).enumerate() {
+                prefetch_ahead(array, row);
                 if view as u32 > INLINE {
                     let (old, bytes) = (ByteView::from(view), &mut bytes[usize::from(part)]);
                     view = old.with_buffer_index(0).with_offset(bytes.len() as u32).as_u128();

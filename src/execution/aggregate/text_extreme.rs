@@ -1,53 +1,67 @@
-//! `min` and `max` of strings, with no allocation for each group. Dates are often kept as strings.
+//! `min` and `max` of strings, which copy nothing until the end. Dates are often kept as strings.
 
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray, make_view};
-use arrow::buffer::{Buffer, NullBuffer};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
+use arrow::buffer::NullBuffer;
+use arrow::compute::interleave;
 use datafusion::error::Result as FusionResult;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
-use crate::columns::passing;
-use crate::error::Error;
+use crate::columns::{compact, passing, prefetch_ahead, size_of};
+
+/// Rows that have lost are dropped once there are so many more of them than twice the groups.
+const MOST_LOSERS: usize = 32_768;
 
 pub struct TextExtreme {
     /// All ones for `max`, so that the lesser head always wins.
     flip: u128,
-    best: Vec<Best>,
-    bytes: Vec<u8>,
-}
-
-/// A place in `bytes`. It has no room until its group has a value.
-#[derive(Clone, Copy)]
-struct Best {
-    /// Decides most comparisons without a look at `bytes`.
-    head: u128,
-    start: u32,
-    length: u32,
-    room: u32,
+    /// The start of each group's best string, which decides most comparisons.
+    heads: Vec<u128>,
+    /// The array and the row of each group's best string.
+    places: Vec<(usize, usize)>,
+    /// The first has only the NULL of the groups that have no value.
+    arrays: Vec<StringViewArray>,
+    rows: usize,
+    bytes: usize,
 }
 
 impl TextExtreme {
     pub fn new(greatest: bool) -> Self {
-        Self { flip: if greatest { u128::MAX } else { 0 }, best: vec![], bytes: vec![] }
+        let (flip, arrays) = (if greatest { u128::MAX } else { 0 }, vec![StringViewArray::new_null(1)]);
+        Self { flip, heads: vec![], places: vec![], arrays, rows: 0, bytes: 0 }
+    }
+
+    fn keep(&mut self, texts: &StringViewArray) {
+        self.rows += texts.len();
+        self.bytes += size_of(texts);
+        self.arrays.push(texts.clone());
     }
 
     #[inline]
-    fn offer(&mut self, group: usize, text: &[u8]) {
-        let (best, head) = (&mut self.best[group], head(text) ^ self.flip);
-        let kept = || &self.bytes[best.start as usize..][..best.length as usize];
-        if head > best.head || (head == best.head && best.room > 0 && (text < kept()) == (self.flip != 0)) {
-            return;
-        }
-        (best.head, best.length) = (head, text.len() as u32);
-        if text.len() < best.room as usize {
-            self.bytes[best.start as usize..][..text.len()].copy_from_slice(text);
-        } else {
-            // Room doubles, so the places that a group leaves behind add up to less than its last.
-            (best.start, best.room) = (self.bytes.len() as u32, (best.length + 1).max(2 * best.room));
-            self.bytes.extend_from_slice(text);
-            self.bytes.resize(self.bytes.len() + (best.room - best.length) as usize, 0);
-        }
+    fn offer(&mut self, group: usize, text: &[u8], place: (usize, usize)) {
+        let (head, best, best_place) = (head(text) ^ self.flip, &mut self.heads[group], &mut self.places[group]);
+        let wins = match *best_place {
+            _ if head != *best => head < *best,
+            (0, _) => true,
+            (array, row) => (text > self.arrays[array].value(row).as_bytes()) == (self.flip != 0),
+        };
+        (*best, *best_place) = std::hint::select_unpredictable(wins, (head, place), (*best, *best_place));
+    }
+
+    fn gather(&self, places: &[(usize, usize)]) -> FusionResult<ArrayRef> {
+        Ok(interleave(&self.arrays.iter().map(|array| array as &dyn Array).collect::<Vec<_>>(), places)?)
+    }
+
+    fn drop_losers(&mut self) -> FusionResult<()> {
+        let winners = compact(&self.gather(&self.places)?);
+        self.arrays.truncate(1);
+        (self.rows, self.bytes) = (0, 0);
+        self.keep(winners.as_string_view());
+        self.places
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, place)| place.0 > 0)
+            .for_each(|(group, place)| *place = (1, group));
+        Ok(())
     }
 }
 
@@ -73,16 +87,19 @@ impl GroupsAccumulator for TextExtreme {
         filter: Option<&BooleanArray>,
         total: usize,
     ) -> FusionResult<()> {
-        self.best.resize(total, Best { head: u128::MAX, start: 0, length: 0, room: 0 });
-        let texts = values[0].as_string_view();
+        if self.rows > 2 * self.places.len() + MOST_LOSERS || self.arrays.len() > 256 + self.places.len() / 16 {
+            self.drop_losers()?;
+        }
+        self.heads.resize(total, u128::MAX);
+        self.places.resize(total, (0, 0));
+        let (texts, array) = (values[0].as_string_view(), self.arrays.len());
+        self.keep(texts);
         let counted = NullBuffer::union(texts.nulls(), filter.map(passing).as_ref());
         for (row, (text, &group)) in texts.bytes_iter().zip(groups).enumerate() {
+            prefetch_ahead(texts, row);
             if counted.as_ref().is_none_or(|counted| counted.is_valid(row)) {
-                self.offer(group, text);
+                self.offer(group, text, (array, row));
             }
-        }
-        if self.bytes.len() > i32::MAX as usize {
-            return Err(Error::limit("min or max holds more than 2 GB of text for one bucket of groups").into());
         }
         Ok(())
     }
@@ -92,13 +109,9 @@ impl GroupsAccumulator for TextExtreme {
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> FusionResult<ArrayRef> {
-        let best = emit_to.take_needed(&mut self.best);
-        let bytes = if self.best.is_empty() { std::mem::take(&mut self.bytes) } else { self.bytes.clone() };
-        let view = |best: &Best| make_view(&bytes[best.start as usize..][..best.length as usize], 0, best.start);
-        let views = best.iter().map(view).collect();
-        let nulls = best.iter().any(|best| best.room == 0).then(|| best.iter().map(|best| best.room > 0).collect());
-        // SAFETY: each view was made from the bytes that it names, which are a copy of a whole string.
-        Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views, vec![Buffer::from_vec(bytes)], nulls) }))
+        emit_to.take_needed(&mut self.heads);
+        let places = emit_to.take_needed(&mut self.places);
+        self.gather(&places)
     }
 
     fn state(&mut self, emit_to: EmitTo) -> FusionResult<Vec<ArrayRef>> {
@@ -112,12 +125,14 @@ impl GroupsAccumulator for TextExtreme {
     }
 
     fn size(&self) -> usize {
-        self.best.capacity() * size_of::<Best>() + self.bytes.capacity()
+        32 * self.places.capacity() + self.bytes
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use itertools::Itertools;
 
     use super::*;
@@ -131,7 +146,10 @@ mod tests {
         let groups = (0..values.len()).map(|row| row / 2).collect_vec();
         for greatest in [false, true] {
             let mut extreme = TextExtreme::new(greatest);
-            extreme.update_batch(std::slice::from_ref(&values), &groups, None, pairs.len()).unwrap();
+            for row in (0..values.len()).step_by(5) {
+                let rows = row..values.len().min(row + 5);
+                extreme.update_batch(&[values.slice(row, rows.len())], &groups[rows], None, pairs.len()).unwrap();
+            }
             let present = pairs.iter().map(|pair| pair.iter().copied().flatten());
             let expected: StringViewArray =
                 present.map(|texts| if greatest { texts.max() } else { texts.min() }).collect();

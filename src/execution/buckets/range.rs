@@ -99,7 +99,7 @@ impl Splitters {
                 let half = candidates / 2;
                 let splitters = &self.words[usize::from(half) - 1..];
                 for (count, word) in counts.iter_mut().zip(words) {
-                    *count += half * u16::from(splitters[usize::from(*count)] < *word);
+                    *count += std::hint::select_unpredictable(splitters[usize::from(*count)] < *word, half, 0);
                 }
                 candidates -= half;
             }

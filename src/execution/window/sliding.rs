@@ -35,28 +35,32 @@ impl<S: Copy> Slider<S> {
     }
 
     #[inline]
-    fn total(&mut self, frame: Range<usize>, value: impl Fn(usize) -> S, add: impl Fn(S, S) -> S) -> S {
-        let goes_back = frame.end < self.end || frame.start + self.front.len() < self.middle;
-        if frame.start >= self.end || goes_back {
-            self.front.clear();
-            (self.middle, self.end, self.back) = (frame.start, frame.start, self.zero);
+    fn totals(&mut self, frames: &Frames, value: impl Fn(usize) -> S, add: impl Fn(S, S) -> S) -> Vec<S> {
+        let Self { ref mut front, mut middle, mut back, mut end, zero } = *self;
+        let mut totals = vec![zero; frames.starts.len()];
+        for (frame, total) in frames.iter().zip(&mut totals) {
+            let goes_back = frame.end < end || frame.start + front.len() < middle;
+            if frame.start >= end || goes_back {
+                front.clear();
+                (middle, end, back) = (frame.start, frame.start, zero);
+            }
+            if frame.start > middle {
+                front.resize(frame.len(), zero);
+                let mut stretch = zero;
+                for (row, place) in frame.clone().rev().zip(front.iter_mut()) {
+                    stretch = add(value(row), stretch);
+                    *place = stretch;
+                }
+                (middle, end, back) = (frame.end, frame.end, zero);
+            }
+            while end < frame.end {
+                back = add(back, value(end));
+                end += 1;
+            }
+            *total = if middle == frame.start { back } else { add(front[middle - frame.start - 1], back) };
         }
-        if frame.start > self.middle {
-            let mut total = self.zero;
-            self.front.clear();
-            self.front.extend(frame.clone().rev().map(|row| {
-                total = add(value(row), total);
-                total
-            }));
-            (self.middle, self.back) = (frame.end, self.zero);
-        } else {
-            self.back = (self.end..frame.end).fold(self.back, |total, row| add(total, value(row)));
-        }
-        self.end = frame.end;
-        match self.middle - frame.start {
-            0 => self.back,
-            rows => add(self.front[rows - 1], self.back),
-        }
+        (self.middle, self.back, self.end) = (middle, back, end);
+        totals
     }
 }
 
@@ -70,7 +74,7 @@ fn totals<S: Copy + Send + 'static>(
     let mut slider = Slider::new(zero);
     move |frames| {
         let value = |row| if counted.as_ref().is_none_or(|rows| rows.is_valid(row)) { value(row) } else { zero };
-        frames.iter().map(|frame| slider.total(frame, value, &add)).collect()
+        slider.totals(frames, value, &add)
     }
 }
 

@@ -7,6 +7,7 @@ use arrow::datatypes::{
 };
 
 use super::sinks::{Output, Values};
+use crate::columns::prefetch_ahead;
 use crate::types::Type;
 
 /// Days since 1970.
@@ -111,6 +112,7 @@ impl Param for &str {
 
     #[inline]
     fn get<'a>(values: Self::Values<'a>, row: usize) -> Self::Value<'a> {
+        prefetch_ahead(values, row);
         values.value(row)
     }
 }

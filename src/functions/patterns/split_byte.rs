@@ -10,6 +10,7 @@ use arrow::array::{Array, ArrayRef, AsArray, ByteView, ListArray, StringViewArra
 use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Field};
 
+use crate::columns::prefetch_ahead;
 use crate::error::{Error, Result};
 use crate::functions::Scalar;
 use crate::functions::adapters::{check_batch_elements, check_elements};
@@ -58,6 +59,7 @@ fn join(texts: &StringViewArray, separator: u8) -> Result<(Vec<u8>, Vec<u32>)> {
         [texts.views().inner()].into_iter().chain(texts.data_buffers()).map(Buffer::as_slice).collect();
     let (mut joined, mut ends, mut end) = (vec![0; (length + 64).next_multiple_of(64)], vec![0; texts.len() + 1], 0);
     for (row, (&view, row_end)) in texts.views().iter().zip(&mut ends[1..]).enumerate() {
+        prefetch_ahead(texts, row);
         let (view, size) = (ByteView::from(view), view as u32 as usize);
         let buffer = select_unpredictable(size <= INLINE, 0, view.buffer_index as usize + 1);
         let text = &sources[buffer][select_unpredictable(size <= INLINE, 16 * row + 4, view.offset as usize)..];
