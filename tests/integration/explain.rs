@@ -62,6 +62,7 @@ const PITFALLS: &[(&str, &str, &[&str])] = &[
             "select case when row_number() over (order by rk) = 1 then 'first' end from goods",
             "select sum(case when kind = 3 then rk end) over (order by rk) from goods",
             "select if(sum(rk) over () = 0, 0, rk / sum(rk) over ()) from goods",
+            "select case when kind is null then lag(kind) over (order by rk) else kind end from goods",
         ],
     ),
     (
@@ -77,6 +78,42 @@ const PITFALLS: &[(&str, &str, &[&str])] = &[
         "a cluster would keep",
         "select collect_list(kind) from (select * from goods distribute by kind sort by rk) t group by user_id",
         &["select collect_list(kind) over (order by rk) from goods"],
+    ),
+    (
+        "a cluster would keep",
+        "select kinds, size(kinds) from (select collect_list(kind) kinds from goods) t",
+        &["select sort_array(kinds) from (select collect_list(kind) kinds from goods) t"],
+    ),
+    (
+        "LATERAL VIEW OUTER",
+        "select x from goods lateral view explode(split(code, ',')) t as x where day is not null",
+        &["select x from goods lateral view explode(split(code, ',')) t as x where code != ''"],
+    ),
+    (
+        "compared as doubles",
+        "select rk from goods where code in (select id from users)",
+        &["select rk from goods where code in (select ref from users)"],
+    ),
+    (
+        "Spark SQL accepts array<int> as this argument of concat_ws",
+        "select concat_ws(',', tags, sizes) from goods",
+        &["select concat_ws(',', tags, code, null, cast(rk as string)) from goods"],
+    ),
+    (
+        "Spark SQL accepts double as this argument of from_unixtime",
+        "select from_unixtime(user_id / 1000) from goods",
+        &["select from_unixtime(user_id div 1000), from_unixtime(rk) from goods"],
+    ),
+    (
+        "only hivelite accepts bigint as this argument of date_add",
+        "select date_add(dt, id) from users",
+        &["select date_add(dt, cast(id as int)) from users"],
+    ),
+    ("outside backticks", "select rk 名次, kind 种类 from goods", &["select rk `名次`, '种类' /* 注 */ from goods"]),
+    (
+        "INSERT OVERWRITE without TABLE",
+        "insert overwrite goods select * from goods",
+        &["insert overwrite table goods select * from goods", "insert into goods select * from goods"],
     ),
     (
         "RANGE that ends at the current row",

@@ -1,8 +1,8 @@
 //! Pitfalls of lateral views.
 
-use datafusion::logical_expr::Expr as Bound;
+use datafusion::logical_expr::{Expr as Bound, LogicalPlan};
 
-use super::lineage::can_be_null;
+use super::lineage::{can_be_null, rejects_nulls};
 use super::outline::Block;
 use super::{Note, Subject};
 use crate::execution::generate::Generate;
@@ -36,12 +36,23 @@ pub fn dropped_rows(subject: &Subject) -> Vec<Note> {
         let rows = &unrolled.operator.generator.rows.expr;
         let has_rows = match KernelFunction::of(rows).map(|(function, args)| (function.name.as_str(), args)) {
             Some(("array" | "map", elements)) => !elements.is_empty(),
-            Some(("split", args)) => !args.iter().any(|arg| can_be_null(arg, &unrolled.operator.input)),
+            Some(("split", args)) => args
+                .iter()
+                .all(|arg| !can_be_null(arg, &unrolled.operator.input) || is_filtered(subject, unrolled.operator, arg)),
             _ => rows.as_literal().is_some() || is_guarded(subject, unrolled.view),
         };
         !unrolled.operator.generator.outer && !has_rows
     };
     views.filter(may_drop).map(|unrolled| Note::new(unrolled.view.call.span, text)).collect()
+}
+
+/// A `WHERE` above `view` drops the rows in which `column` is NULL anyway.
+fn is_filtered(subject: &Subject, view: &Generate, column: &Bound) -> bool {
+    subject.lineage.nodes.iter().any(|node| {
+        let LogicalPlan::Filter(filter) = node else { return false };
+        view.generator.columns.iter().all(|made| node.schema().has_column_with_unqualified_name(&made.name))
+            && rejects_nulls(&filter.predicate, node.schema(), |read| column.try_as_col() == Some(read))
+    })
 }
 
 /// The query asks for the array's size itself, so its author has thought of empty ones.

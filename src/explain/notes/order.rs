@@ -9,22 +9,18 @@ use crate::analyzer::label;
 use crate::execution::generate::Generate;
 use crate::syntax::ast::Expr;
 
+const SORTS: [&str; 3] = ["sort_array", "sort_array_by", "array_sort"];
 /// Their result is the same for any order of their first argument.
-const IGNORE_ORDER: [&str; 8] =
-    ["sort_array", "sort_array_by", "array_sort", "size", "cardinality", "array_contains", "array_max", "array_min"];
+const SUMMARIES: [&str; 5] = ["size", "cardinality", "array_contains", "array_max", "array_min"];
 
 pub fn unordered_lists(subject: &Subject) -> Vec<Note> {
     let mut notes = Vec::new();
     for block in &subject.outline.blocks {
-        let is_consumed = |list: &Expr| {
-            let mut consumers = block.calls().filter(|(_, call)| IGNORE_ORDER.contains(&call.name.text.as_str()));
-            consumers.any(|(_, call)| call.args.first().is_some_and(|arg| arg.span == list.span))
-        };
         for (expr, call) in
             block.calls().filter(|(_, call)| call.name.text == "collect_list" && call.order_by.is_empty())
         {
             let fix = match bound_window(subject, expr) {
-                _ if is_consumed(expr) => continue,
+                _ if order_is_ignored(subject, expr) => continue,
                 Some((window, _)) if window.order_by.is_empty() => {
                     "Give the window an ORDER BY and a frame.".to_string()
                 }
@@ -45,6 +41,18 @@ pub fn unordered_lists(subject: &Subject) -> Vec<Note> {
         }
     }
     notes
+}
+
+/// `list` goes straight into a summary, or is sorted, be it in an outer query.
+fn order_is_ignored(subject: &Subject, list: &Expr) -> bool {
+    let origin = |expr: &Expr| Some(subject.lineage.origin(&subject.value(expr)?.expr)?.1);
+    subject.outline.calls().any(|(_, call)| {
+        let (name, Some(arg)) = (call.name.text.as_str(), call.args.first()) else { return false };
+        match SORTS.contains(&name) {
+            true => arg.span == list.span || origin(list).is_some_and(|list| origin(arg) == Some(list)),
+            false => arg.span == list.span && SUMMARIES.contains(&name),
+        }
+    })
 }
 
 /// A sort right below the aggregate, that is over all rows or sends each group to one reducer.

@@ -1,6 +1,7 @@
 //! Pitfalls of numbers and dates that are kept in strings.
 
 use arrow::array::AsArray;
+use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr as Bound, LogicalPlan, LogicalPlanBuilder};
 use itertools::Itertools;
@@ -34,7 +35,21 @@ pub fn compared_through_double(subject: &Subject) -> Vec<Note> {
             && values().any(|value| value.ty.is_string() && !is_small(value))
             && values().any(|value| value.ty == Type::BigInt && !is_small(value))
     };
-    subject.outline.calls().filter(is_suspect).map(|(expr, _)| Note::new(expr.span, text)).collect()
+    let is_suspect_subquery = |expr: &&Expr| {
+        let ExprKind::Any { value, query, .. } = &expr.kind else { return false };
+        let Some((value, plan)) = subject.value(value).zip(subject.meanings.queries.get(&query.span)) else {
+            return false;
+        };
+        let other = match &value.ty {
+            Type::BigInt => DataType::Utf8View,
+            ty if ty.is_string() => DataType::Int64,
+            _ => return false,
+        };
+        value.constant().is_none() && matches!(&plan.schema().fields()[..], [only] if *only.data_type() == other)
+    };
+    let calls = subject.outline.calls().filter(is_suspect).map(|(expr, _)| expr);
+    let exprs = subject.outline.blocks.iter().flat_map(|block| block.exprs.iter().copied());
+    calls.chain(exprs.filter(is_suspect_subquery)).map(|expr| Note::new(expr.span, text)).collect()
 }
 
 pub fn numbers_ordered_as_text(subject: &Subject) -> Vec<Note> {

@@ -29,6 +29,7 @@ pub fn inside_conditions(subject: &Subject) -> Vec<Note> {
                                 .is_some_and(|value| !keys.iter().any(|key| subject.value(key) == Some(value)))
                     };
                     keys.iter().any(repeats)
+                        || fills_gaps_in(subject, condition, windowed)
                         || windowed.args.iter().any(|arg| repeats(&arg))
                         || !condition.any(&is_no_key)
                 };
@@ -46,6 +47,13 @@ pub fn inside_conditions(subject: &Subject) -> Vec<Note> {
         }
     }
     notes
+}
+
+/// `IF(x IS NULL, lag(x) OVER ..., x)` is meant to read the rows that take the other branch.
+fn fills_gaps_in(subject: &Subject, condition: &Expr, windowed: &Call) -> bool {
+    let operand = |call: &Call| call.args.first().map(|arg| subject.spelling(arg.span));
+    let null_test = condition.as_call().filter(|test| matches!(test.name.text.as_str(), "isnull" | "isnotnull"));
+    null_test.is_some_and(|test| operand(test) == operand(windowed))
 }
 
 /// The conditions and the results of a `CASE` or an `IF`.
