@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::adapters::{value, write};
-use super::{Call, Function, Scalar, Typed};
+use super::{Call, Function, Scalar, Typed, reflect};
 use crate::error::{Error, Result};
 
 pub fn functions() -> Vec<Function> {
@@ -21,6 +21,7 @@ pub fn functions() -> Vec<Function> {
         .example("current_user() = logged_in_user()", "true"),
         Function::scalar("in_file(s, path)", "Whether the text is a whole line of a local file.", in_file)
             .example("in_file('[package]', 'Cargo.toml')", "true"),
+        reflect::function(),
         Function::scalar("typeof(x)", "The type of the value, as `DESCRIBE` names it.", |call| {
             call.arity(1..=1)?;
             Ok(Scalar::Lowered(Typed::string(call.ty(0)?.to_string())))

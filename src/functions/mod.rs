@@ -27,6 +27,7 @@ mod masks;
 mod math;
 mod operators;
 mod patterns;
+mod reflect;
 mod registry;
 mod strings;
 mod typed;

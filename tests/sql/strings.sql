@@ -82,3 +82,6 @@ select encode(s, 'US-ASCII') from t;
 --# fails
 select printf('%d', s) from t;
 --# fails
+select reflect('java.net.URLDecoder', 'decode', 'a+%E7%9C%81'), java_method('java.net.URLEncoder', 'encode', 'a 省', 'utf-8'), length(reflect('java.util.UUID', 'randomUUID')), reflect('java.lang.Math', 'min', 2, 3), reflect('java.lang.Math', 'abs', -2), reflect('org.apache.commons.codec.digest.DigestUtils', 'sha256Hex', 'a') = sha2('a', 256), reflect('org.apache.commons.codec.digest.DigestUtils', 'md5Hex', 'a') = md5('a');
+--> a 省	a+%E7%9C%81	36	2	2	true	true
+--# 1 rows
