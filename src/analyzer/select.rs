@@ -30,7 +30,13 @@ impl Analyzer<'_> {
             return self.transform(input, select, transform, arrangement);
         }
         if let Some(condition) = &select.filter {
-            input = self.filter(input, condition, "WHERE")?;
+            let aliases = aliases_in(condition, select, &input);
+            input = self.filter(input, condition, "WHERE").map_err(|error| match error.span() {
+                Some(span) if aliases.contains(&span) => error.with_help(
+                    "WHERE runs before the select list that makes this name: select in a subquery, and filter outside it",
+                ),
+                _ => error,
+            })?;
             input = self.observed("WHERE", input)?;
         }
         let groups = self.is_grouped(select, arrangement).then(|| self.groups(&mut input, select)).transpose()?;
@@ -86,6 +92,21 @@ impl Analyzer<'_> {
             items.chain(windows).chain(&select.qualify).chain(arrangement.sort_by.iter().map(|key| &key.expr));
         select.group_by.is_some() || select.having.is_some() || exprs.any(|expr| self.has_aggregate(expr))
     }
+}
+
+/// Where `condition` has a name that only the select list gives.
+fn aliases_in(condition: &ast::Expr, select: &ast::Select, input: &Relation) -> Vec<Span> {
+    let aliases = select.items.iter().flat_map(|item| &item.aliases).map(|alias| &alias.text);
+    let columns: HashSet<_> = input.columns.iter().map(|column| &column.name).collect();
+    let aliases: HashSet<_> = aliases.filter(|alias| !columns.contains(alias)).collect();
+    let (mut spans, mut pending) = (Vec::new(), vec![condition]);
+    while let Some(expr) = pending.pop() {
+        match &expr.kind {
+            ExprKind::Name(name) if aliases.contains(&name.text) => spans.push(name.span),
+            _ => pending.extend(expr.children()),
+        }
+    }
+    spans
 }
 
 /// Computes the select list, and carries along the columns that `later` expressions read besides.

@@ -136,7 +136,8 @@ impl Transaction {
         let mut destination = self.place(location, table)?;
         let files = folder::list(&destination.folder).map(|file| match file? {
             Listed { origin: Origin::User, path, .. } if overwrite => {
-                let why = format!("this would delete {}, which no query wrote and no LOAD copied", path.display());
+                let why =
+                    format!("this would delete {}, which no INSERT or LOAD put into this very folder", path.display());
                 let help = "hivelite never deletes a file of your own: move it away, or write to another folder";
                 Err(Error::semantic(why).with_help(help))
             }

@@ -19,7 +19,7 @@ pub(super) const BATCH_ROWS: usize = 16_384;
 
 /// The properties that pair a file's columns with the table's by position.
 pub(super) const ORC_BY_POSITION: &str = "orc.force.positional.evolution";
-pub(super) const PARQUET_BY_POSITION: &str = "parquet.column.index.access";
+pub const PARQUET_BY_POSITION: &str = "parquet.column.index.access";
 
 /// The options of a table of ORC or Parquet.
 #[derive(Clone, Copy, Debug, PartialEq)]

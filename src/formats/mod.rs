@@ -26,6 +26,7 @@ mod text;
 mod writer;
 
 pub use cache::{ColumnCache, ScanId};
+pub use columnar::PARQUET_BY_POSITION;
 pub use conform::{FieldMatch, conform};
 pub use data_file::{DataFile, Origin};
 pub use format::{Format, Layout};

@@ -6,8 +6,8 @@ use std::collections::{HashMap, HashSet};
 use super::{Scope, definition, partition_spec};
 use crate::catalog::{Layout, Partition, Table, Transaction};
 use crate::error::Result;
-use crate::formats::Storage;
-use crate::syntax::ast::{ColumnChange, LayoutChange, Name, PartitionSpec, Place};
+use crate::formats::{PARQUET_BY_POSITION, Storage, StoredAs};
+use crate::syntax::ast::{Alter, ColumnChange, LayoutChange, Name, PartitionSpec, Place};
 
 /// Without a `spec` the table changes, and its partitions keep their layouts unless the change cascades.
 pub fn alter(
@@ -44,6 +44,25 @@ pub fn alter(
     }
     transaction.put_table(new);
     Ok(())
+}
+
+/// A notice if `alter` renames a column that the table's files are searched for by name.
+pub fn hidden_values(table: &Table, alter: &Alter) -> Option<String> {
+    let Alter::Layout(LayoutChange::Columns { change, .. }) = alter else { return None };
+    let (old, new) = match change {
+        ColumnChange::Rename { old, new } => (&old.text, &new.text),
+        ColumnChange::Change { old, new, .. } => (&old.text, &new.name.text),
+        ColumnChange::Add(_) | ColumnChange::Replace(_) => return None,
+    };
+    let by_position = [&table.properties, &table.storage.serde_properties]
+        .iter()
+        .any(|properties| properties.get(PARQUET_BY_POSITION).is_some_and(|value| value.eq_ignore_ascii_case("true")));
+    (table.storage.stored_as == StoredAs::Parquet && !by_position && old != new).then(|| {
+        format!(
+            "{table}: Parquet columns are found by name, so `{new}` is NULL in files that call it `{old}`. To read \
+             those values, SET TBLPROPERTIES ('{PARQUET_BY_POSITION}' = 'true') before rows are rewritten"
+        )
+    })
 }
 
 fn changed(scope: &Scope, mut table: Table, change: &LayoutChange) -> Result<Table> {

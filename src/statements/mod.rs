@@ -114,6 +114,10 @@ impl State {
                 self.database = scope.database(Some(name))?.name.clone();
                 Ok(Output::default())
             }
+            // Columns are cached as they are read, and never outlive a change of their file.
+            Statement::Cache(table) => {
+                table.as_ref().map(|table| scope.table(table)).transpose().map(|_| Output::default())
+            }
             Statement::Temporary(statement) => {
                 self.functions = function::temporary(&scope, statement)?;
                 Ok(Output::default())
@@ -157,7 +161,11 @@ fn write(scope: &Scope, statement: &Write, transaction: &mut Transaction) -> Res
         Write::CreateView(create) => view::create(scope, create, transaction),
         Write::CreateFunction(create) => function::create(scope, create, transaction),
         Write::DropFunction { name, if_exists } => function::drop(scope, name, *if_exists, transaction),
-        Write::Alter(target, alter) => alter::alter(scope, target, alter, transaction),
+        Write::Alter(target, alter) => {
+            alter::alter(scope, target, alter, transaction)?;
+            let notice = alter_layout::hidden_values(&*scope.table(&target.table)?, alter);
+            return Ok(Output { notices: notice.into_iter().collect(), ..Output::default() });
+        }
         Write::Drop { name, view, if_exists } => drop::drop(scope, name, *view, *if_exists, transaction),
         Write::Analyze { target, columns, scan } => analyze::analyze(scope, target, columns, *scan, transaction),
     }

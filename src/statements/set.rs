@@ -7,11 +7,15 @@ use itertools::Itertools;
 use crate::error::{Error, Result};
 use crate::output::{Output, Rows};
 use crate::settings::{self, Settings};
+use crate::syntax::script::starts_statement;
 use crate::syntax::variables::lookup;
 
 pub fn set(argument: &str, settings: &mut Settings) -> Result<Output> {
     let lines = match argument.split_once('=') {
-        Some((key, value)) => return assign(key.trim(), value.trim(), settings).map(|()| Output::default()),
+        Some((key, value)) => {
+            refuse_swallowed_statement(value)?;
+            return assign(key.trim(), value.trim(), settings).map(|()| Output::default());
+        }
         None if argument.is_empty() || argument == "-v" => everything(settings, argument == "-v"),
         None => vec![show(argument, settings)?],
     };
@@ -24,6 +28,19 @@ pub fn reset(argument: &str, settings: &mut Settings) -> Output {
     }
     argument.split_whitespace().for_each(|key| settings.reset(key.strip_prefix("hiveconf:").unwrap_or(key)));
     Output::default()
+}
+
+/// A value runs to the `;`, so without one the next statement would become a part of it, and never run.
+fn refuse_swallowed_statement(value: &str) -> Result<()> {
+    let mut lines = value.lines().map(|line| line.split("--").next().unwrap_or_default().trim());
+    let is_whole = |first: &str| !first.is_empty() && !first.contains([' ', '(']);
+    if lines.next().is_some_and(is_whole)
+        && let Some(word) = lines.flat_map(str::split_whitespace).next().filter(|word| starts_statement(word))
+    {
+        let error = Error::syntax(format!("this value goes on into the line that starts with `{word}`"));
+        return Err(error.with_help("end the SET with a `;`"));
+    }
+    Ok(())
 }
 
 fn assign(name: &str, value: &str, settings: &mut Settings) -> Result<()> {

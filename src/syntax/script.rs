@@ -149,6 +149,12 @@ fn raw_end(text: &str) -> Option<usize> {
     None
 }
 
+/// Whether `word` can start a statement and can hardly go on with another: what a missing `;` leaves behind.
+pub fn starts_statement(word: &str) -> bool {
+    let verbs = "add alter create drop insert load msck select set show truncate use with";
+    verbs.split(' ').any(|verb| word.eq_ignore_ascii_case(verb))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

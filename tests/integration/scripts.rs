@@ -96,6 +96,19 @@ fn mistakes_get_advice() {
         ("source nowhere.sql", "nowhere.sql: No such file"),
         ("add file nowhere.py", "nowhere.py: No such file"),
         ("!exit 3", "exit status: 3"),
+        ("select row_number() over () rn from (select 1 a) t where rn = 1", "WHERE runs before the select list"),
+        ("set hive.exec.parallel=true -- 并行\n\ninsert into t values (1)", "end the SET with a `;`"),
+        ("select 1\nselect 2", "is a `;` missing"),
+        ("select 1 as '金额'", "a name goes in backticks"),
+        ("select 1, from t", "remove the comma"),
+        ("create table t (a int,)", "remove the comma"),
+        ("create table t (a int(11))", "int takes no length"),
+        ("select cast(1 as varchar)", "varchar needs a length"),
+        ("create table t (a datetime)", "Hive's name for it is timestamp"),
+        ("cache table t as select 1", "CREATE TEMPORARY TABLE"),
+        ("refresh table nowhere", "there is no table `nowhere`"),
+        ("select reflect('java.lang.System', 'exit', 1)", "java.net.URLDecoder.decode"),
+        ("select reflect('java.net.URLDecoder', 'decode', 'a', 'GBK')", "only in UTF-8"),
     ];
     let sandbox = Sandbox::new();
     sandbox.write("self.sql", "source self.sql;");
@@ -110,6 +123,12 @@ fn variables_come_from_flags_and_the_environment() {
     let script = "select ${a}, ${hivevar:b}, ${c}, ${hiveconf:d}, '${env:TZ}'";
     let flags = ["-S", "-d", "a=1", "--define", "b=2", "-hivevar", "c=3", "--hiveconf", "d=4", "-e", script];
     assert_eq!(Sandbox::new().run(&flags).success(), "1\t2\t3\t4\tUTC\n");
+}
+
+#[test]
+fn a_variable_may_hold_a_query_of_several_lines() {
+    let script = "set hivevar:a=\nselect 1; set hivevar:b=(\nselect 2); set hivevar:c=select 3 union all\nselect 4; ${a}; ${b}; ${c}";
+    assert_eq!(Sandbox::new().run(&["-S", "-e", script]).success(), "1\n2\n3\n4\n");
 }
 
 #[test]

@@ -116,6 +116,16 @@ fn a_new_column_shows_in_an_old_partition_unless_hive_is_asked_for() {
 }
 
 #[test]
+fn renaming_a_parquet_column_says_how_to_keep_its_values() {
+    let sql = "create table t (a int) stored as parquet; insert into t values (1); alter table t change a b int;
+               select b from t; alter table t set tblproperties ('parquet.column.index.access' = 'true');
+               alter table t change b c int; select c from t";
+    let finished = Sandbox::new().run(&["--outputformat", "hive", "-e", sql]);
+    assert!(finished.err.contains("`b` is NULL in files that call it `a`") && !finished.err.contains("`c`"));
+    assert_eq!(finished.success(), "NULL\n1\n");
+}
+
+#[test]
 fn many_partitions_need_few_open_files() {
     let sandbox = Sandbox::new();
     let sql = "create table t (n int) partitioned by (p int);

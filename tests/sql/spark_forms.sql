@@ -75,3 +75,8 @@ select id, n from t order by n desc nulls first, id limit 2;
 select substring('hivelite' from 2 for 3), position('e' in 'hive'), trim(leading 'x' from 'xhx');
 --> ive	4	hx
 --# 1 rows
+refresh table t;
+cache table t;
+uncache table t;
+uncache table if exists nowhere;
+clear cache;

@@ -9,9 +9,17 @@ use crate::error::Span;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
     Query(Box<Query>),
-    Explain { mode: ExplainMode, statement: Box<Statement> },
-    Trace { rows: Option<usize>, query: Box<Query> },
+    Explain {
+        mode: ExplainMode,
+        statement: Box<Statement>,
+    },
+    Trace {
+        rows: Option<usize>,
+        query: Box<Query>,
+    },
     Use(Name),
+    /// Spark's statements about its caches, with the table that must exist.
+    Cache(Option<TableName>),
     Show(Show),
     Describe(Describe),
     Temporary(Box<Temporary>),

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, Span};
 use crate::syntax::ast::{Name, TableName};
 use crate::syntax::quoting::unquote_string;
+use crate::syntax::script::starts_statement;
 use crate::syntax::tokens::{Kind, Token, tokens};
 
 /// How deep expressions, queries and types may nest. Each operator in a chain such as `a + b + c` is a level.
@@ -68,7 +69,12 @@ impl<'a> Parser<'a> {
         let parsed = production(&mut parser)?;
         while parser.eat(";") {}
         if parser.position < parser.tokens.len() {
-            Err(parser.expected("the end of the statement"))
+            let error = parser.expected("the end of the statement");
+            Err(if starts_statement(parser.peek().text) {
+                error.with_help("is a `;` missing before it?")
+            } else {
+                error
+            })
         } else {
             Ok(parsed)
         }
@@ -174,7 +180,11 @@ impl<'a> Parser<'a> {
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
-            items.push(item(self)?);
+            let next = self.peek();
+            items.push(item(self).map_err(|error| {
+                let ends_list = (next.is(")") || next.is("from")) && error.span() == Some(next.span);
+                if ends_list && error.help().is_none() { error.with_help("remove the comma before it") } else { error }
+            })?);
         }
         Ok(items)
     }
@@ -242,6 +252,7 @@ impl<'a> Parser<'a> {
             Kind::QuotedName if token.text.len() > 2 => {
                 token.text[1..token.text.len() - 1].replace("``", "`").to_lowercase()
             }
+            Kind::String => return Err(self.expected("a name").with_help("a name goes in backticks, not in quotes")),
             _ => return Err(self.expected("a name")),
         };
         Ok(Name::new(text, self.advance().span))

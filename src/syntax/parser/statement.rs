@@ -18,13 +18,16 @@ const PLAIN_EXPLAIN: &str = "logical cbo cost joincost vectorization only summar
                              authorization locks reoptimization debug codegen";
 
 /// Statements of Hive's that need a cluster, its security or its transaction manager.
-const UNSUPPORTED: [&str; 22] = [
+const UNSUPPORTED: [&str; 25] = [
     "grant",
     "revoke",
     "create role",
     "drop role",
     "show grant",
     "show roles",
+    "show current roles",
+    "show role grant",
+    "show principals",
     "lock",
     "unlock",
     "show locks",
@@ -84,6 +87,9 @@ impl Parser<'_> {
         if self.eat("use") {
             return Ok(Statement::Use(self.name()?));
         }
+        if let Some(statement) = self.cache_statement()? {
+            return Ok(statement);
+        }
         if self.eat("show") {
             return Ok(Statement::Show(self.show()?));
         }
@@ -103,6 +109,22 @@ impl Parser<'_> {
             Some(production) => production(self).map(Statement::from),
             None => self.query_or_write(),
         }
+    }
+
+    fn cache_statement(&mut self) -> Result<Option<Statement>> {
+        if self.eat("clear cache") {
+            return Ok(Some(Statement::Cache(None)));
+        }
+        if !["refresh table", "cache table", "cache lazy table", "uncache table"].into_iter().any(|verb| self.eat(verb))
+        {
+            return Ok(None);
+        }
+        let (if_exists, table) = (self.eat("if exists"), self.table_name()?);
+        if self.at("as") || self.at_query() {
+            let error = Error::semantic("CACHE TABLE with a query is not supported").at(self.peek().span);
+            return Err(error.with_help("write CREATE TEMPORARY TABLE ... AS"));
+        }
+        Ok(Some(Statement::Cache((!if_exists).then_some(table))))
     }
 
     fn show(&mut self) -> Result<Show> {

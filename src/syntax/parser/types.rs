@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Parser;
 use crate::error::{Error, Result};
+use crate::syntax::tokens::Kind;
 use crate::types::{Field, Type};
 
 const PLAIN: [(&str, Type); 19] = [
@@ -28,6 +29,18 @@ const PLAIN: [(&str, Type); 19] = [
     ("interval_day_time", Type::IntervalDayTime),
 ];
 
+/// Types of MySQL and Oracle, from which tables are often copied.
+const FOREIGN: [(&str, &str); 8] = [
+    ("datetime", "timestamp"),
+    ("text", "string"),
+    ("longtext", "string"),
+    ("varchar2", "varchar"),
+    ("number", "decimal"),
+    ("signed", "bigint"),
+    ("bool", "boolean"),
+    ("blob", "binary"),
+];
+
 /// Arrow walks a type recursively at every step, so types have a limit of their own.
 const MAX_TYPE_DEPTH: usize = 64;
 
@@ -48,10 +61,18 @@ impl Parser<'_> {
             return Err(Error::limit(format!("the type nests more than {MAX_TYPE_DEPTH} levels deep")).at(start));
         };
         if let Some(ty) = self.eat_one_of(&PLAIN) {
+            if self.at("(") && self.peek_at(1).kind == Kind::Number {
+                let error = Error::syntax(format!("{ty} takes no length")).at(self.peek().span);
+                return Err(error.with_help("only decimal, char and varchar do"));
+            }
             return Ok(ty);
         }
         if self.eat("decimal") || self.eat("numeric") || self.eat("dec") {
             return self.decimal();
+        }
+        if (self.at("char") || self.at("varchar")) && !self.peek_at(1).is("(") {
+            let error = Error::syntax(format!("{} needs a length", self.peek().text)).at(start);
+            return Err(error.with_help("give one in parentheses, or write string"));
         }
         if self.eat("char") {
             return Ok(Type::Char(self.parenthesized(|p| p.size("a char's length", 1..=255))? as u32));
@@ -70,7 +91,11 @@ impl Parser<'_> {
         } else if self.at("uniontype") {
             return Err(Error::semantic("UNIONTYPE is not supported").at(start).with_help("use a STRUCT"));
         } else {
-            return Err(self.expected("a type"));
+            let error = self.expected("a type");
+            return Err(match FOREIGN.iter().find(|(word, _)| self.peek().is(word)) {
+                Some((_, own)) => error.with_help(format!("Hive's name for it is {own}")),
+                None => error,
+            });
         };
         self.expect(">")?;
         Ok(ty)
