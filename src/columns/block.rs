@@ -13,6 +13,12 @@ use arrow::datatypes::{ByteViewType, DataType, SchemaRef};
 
 use crate::error::{Error, Result};
 
+/// Strings that keep no more than this alive for each row are not worth measuring or copying.
+const MODEST_BYTES: usize = 32;
+
+/// Every `take` copies the list of a string column's buffers.
+const MOST_BUFFERS: usize = 8;
+
 /// A record batch without its schema, which is much cheaper to make and to reshape.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
@@ -52,7 +58,7 @@ impl Block {
         Ok(Block::new(columns, rows.len()))
     }
 
-    /// The bytes that these rows need, without what they merely share buffers with.
+    /// About the bytes that these rows need, without what they merely share buffers with.
     pub fn size(&self) -> usize {
         self.columns.iter().map(|column| size_of(column)).sum()
     }
@@ -67,7 +73,7 @@ impl Block {
     pub fn warm(self) -> Block {
         for strings in self.columns.iter().filter_map(|column| column.as_string_view_opt()) {
             let buffers = strings.data_buffers();
-            if buffers.iter().map(Buffer::len).sum::<usize>() <= 256 * self.rows {
+            if held_bytes(strings) <= 256 * self.rows {
                 std::hint::black_box(
                     buffers.iter().map(|bytes| bytes.iter().step_by(64).fold(0, |all, byte| all ^ byte)).max(),
                 );
@@ -96,7 +102,8 @@ pub fn passing(filter: &BooleanArray) -> NullBuffer {
 
 pub fn size_of(column: &dyn Array) -> usize {
     fn views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> usize {
-        16 * array.len() + if array.data_buffers().is_empty() { 0 } else { array.total_buffer_bytes_used() }
+        let held = held_bytes(array);
+        16 * array.len() + if held <= MODEST_BYTES * array.len() { held } else { array.total_buffer_bytes_used() }
     }
     match column.data_type() {
         DataType::Utf8View => views(column.as_string_view()),
@@ -110,9 +117,9 @@ pub fn size_of(column: &dyn Array) -> usize {
 /// Copies strings out of buffers that mostly hold other rows' strings, or that are many and small.
 pub fn compact(column: &ArrayRef) -> ArrayRef {
     fn views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> ArrayRef {
-        let buffers = array.data_buffers();
-        let held: usize = buffers.iter().map(Buffer::len).sum();
-        let wasteful = held > 0 && (buffers.len() > 8 || held > array.total_buffer_bytes_used() * 3 / 2);
+        let held = held_bytes(array);
+        let is_sparse = || held > MODEST_BYTES * array.len() && held > array.total_buffer_bytes_used() * 3 / 2;
+        let wasteful = array.data_buffers().len() > MOST_BUFFERS || is_sparse();
         Arc::new(if wasteful { array.gc() } else { array.clone() })
     }
     match column.data_type() {
@@ -129,6 +136,10 @@ pub fn compact(column: &ArrayRef) -> ArrayRef {
         }
         _ => column.clone(),
     }
+}
+
+fn held_bytes<T: ByteViewType>(array: &GenericByteViewArray<T>) -> usize {
+    array.data_buffers().iter().map(Buffer::len).sum()
 }
 
 fn elements(list: &ListArray) -> ArrayRef {

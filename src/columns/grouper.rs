@@ -17,6 +17,9 @@ const EMPTY: u32 = u32::MAX;
 /// Rows whose cells are made at a time, so that they stay in the first-level cache.
 const STRIDE: usize = 512;
 
+/// So many keys stay in the processor's nearest caches.
+const FEW_GROUPS: usize = 2048;
+
 /// A hash table whose keys are one 128-bit cell for each column, so that a probe never follows a pointer.
 pub struct Grouper {
     width: usize,
@@ -65,6 +68,7 @@ impl Grouper {
             self.make_room(ids.len());
             // Constant widths let the compiler unroll hashing and comparing.
             match self.width {
+                1 if (1..FEW_GROUPS).contains(&self.groups) && all_known(&self.slots, &self.keys, cells, ids) => {}
                 1 => self.insert(cells, 1, first, ids, &mut new_rows),
                 2 => self.insert(cells, 2, first, ids, &mut new_rows),
                 3 => self.insert(cells, 3, first, ids, &mut new_rows),
@@ -139,7 +143,7 @@ impl Grouper {
 
     /// Small tables stay sparse, since a collision costs a mispredicted branch. Large ones save cache instead.
     fn make_room(&mut self, more: usize) {
-        let sparseness = if self.slots.len() < 1 << 15 { 16 } else { 3 };
+        let sparseness = if self.slots.len() < 1 << 15 { 24 } else { 3 };
         if self.groups * sparseness + more * 2 <= self.slots.len() {
             return;
         }
@@ -150,6 +154,15 @@ impl Grouper {
             self.slots[slot] = group as u32;
         }
     }
+}
+
+/// Gives each row its group, unless one has none yet. On a small, sparse table one plain loop is the fastest.
+#[inline(never)]
+fn all_known(slots: &[u32], keys: &[u128], cells: &[u128], ids: &mut [usize]) -> bool {
+    cells.iter().zip(ids).all(|(cell, id)| {
+        *id = probe(slots, keys, std::array::from_ref(cell)).1 as usize;
+        *id != NO_GROUP
+    })
 }
 
 #[inline(always)]

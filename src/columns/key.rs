@@ -97,7 +97,10 @@ impl Key {
                 if x as u32 <= INLINE && y as u32 <= INLINE {
                     BinaryViewArray::inline_key_fast(x).cmp(&BinaryViewArray::inline_key_fast(y))
                 } else {
-                    a.value(row).cmp(b.value(other_row))
+                    prefetch_ahead(a, row);
+                    let (a, b) = (a.value(row), b.value(other_row));
+                    let head = |text: &[u8]| text.first_chunk().map(|bytes| u128::from_be_bytes(*bytes));
+                    head(a).zip(head(b)).map_or(Ordering::Equal, |(a, b)| a.cmp(&b)).then_with(|| a.cmp(b))
                 }
             }
             _ => Ordering::Equal,

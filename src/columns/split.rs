@@ -16,6 +16,9 @@ use super::key::INLINE;
 use super::{Block, Groups, compact, prefetch_ahead};
 use crate::error::{Error, Result};
 
+/// A string up to this long is copied with what follows it, which is faster than a copy of its own length.
+const SHORT: usize = 32;
+
 /// The rows of `blocks` for each of `parts` parts, in order. `targets` has the part of every row.
 /// Each part owns its bytes, so it can be spilled or freed on its own.
 pub fn split(blocks: &[Block], targets: &[u16], parts: usize) -> Result<Vec<Block>> {
@@ -43,6 +46,24 @@ pub fn split(blocks: &[Block], targets: &[u16], parts: usize) -> Result<Vec<Bloc
     Ok(result)
 }
 
+#[inline(never)]
+fn deal<T: Copy>(values: &[T], targets: &[u16], parts: &mut [Vec<T>]) {
+    values.iter().zip(targets).for_each(|(&value, &part)| parts[usize::from(part)].push(value));
+}
+
+/// Appends the first `length` bytes of `source`.
+#[inline(always)]
+fn append(bytes: &mut Vec<u8>, source: &[u8], length: usize) {
+    match source.first_chunk::<SHORT>() {
+        Some(chunk) if length <= SHORT => {
+            let end = bytes.len() + length;
+            bytes.extend_from_slice(chunk);
+            bytes.truncate(end);
+        }
+        _ => bytes.extend_from_slice(&source[..length]),
+    }
+}
+
 struct Column<'a> {
     /// Arrays, each with the parts that its rows go to.
     sources: Vec<(&'a dyn Array, &'a [u16])>,
@@ -53,9 +74,7 @@ impl Column<'_> {
     fn primitives<T: ArrowPrimitiveType>(&self) -> Vec<ArrayRef> {
         let mut parts: Vec<Vec<T::Native>> = self.counts.iter().map(|&rows| Vec::with_capacity(rows)).collect();
         for (array, targets) in &self.sources {
-            for (&value, &part) in array.as_primitive::<T>().values().iter().zip(*targets) {
-                parts[usize::from(part)].push(value);
-            }
+            deal(array.as_primitive::<T>().values(), targets, &mut parts);
         }
         let data_type = self.sources[0].0.data_type();
         let array = |(values, nulls): (Vec<_>, _)| {
@@ -76,17 +95,22 @@ impl Column<'_> {
             return Err(Error::limit("one batch of rows holds more than 2 GB of text in a column"));
         }
         let mut views: Vec<Vec<u128>> = self.counts.iter().map(|&rows| Vec::with_capacity(rows)).collect();
-        let mut bytes: Vec<Vec<u8>> = lengths.into_iter().map(Vec::with_capacity).collect();
+        let mut bytes: Vec<Vec<u8>> = lengths
+            .into_iter()
+            .map(|length| Vec::with_capacity(if length == 0 { 0 } else { length + SHORT }))
+            .collect();
         for (array, targets) in sources {
             let buffers = array.data_buffers();
+            if buffers.is_empty() {
+                deal(array.views(), targets, &mut views);
+                continue;
+            }
             for (row, (&(mut view), &part)) in array.views().iter().zip(targets).enumerate() {
                 prefetch_ahead(array, row);
                 if view as u32 > INLINE {
                     let (old, bytes) = (ByteView::from(view), &mut bytes[usize::from(part)]);
                     view = old.with_buffer_index(0).with_offset(bytes.len() as u32).as_u128();
-                    bytes.extend_from_slice(
-                        &buffers[old.buffer_index as usize][old.offset as usize..][..old.length as usize],
-                    );
+                    append(bytes, &buffers[old.buffer_index as usize][old.offset as usize..], old.length as usize);
                 }
                 views[usize::from(part)].push(view);
             }

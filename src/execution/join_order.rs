@@ -101,6 +101,8 @@ struct Condition {
     tables: Vec<usize>,
     /// It equates something from one side with something from another, and so can be a hash key.
     is_key: bool,
+    /// For a key, a guess at how many values it has.
+    distinct: f64,
 }
 
 impl Graph {
@@ -123,7 +125,7 @@ impl Graph {
                 && equal.left.any_column_refs()
                 && equal.right.any_column_refs()
                 && tables_of(&equal.left).iter().all(|table| !tables_of(&equal.right).contains(table)));
-            Condition { tables: tables_of(&test), is_key, test }
+            Condition { tables: tables_of(&test), is_key, distinct: 1.0, test }
         };
         let mut graph = Self {
             parts: Vec::new(),
@@ -139,7 +141,23 @@ impl Graph {
             graph.stored_rows.push(unfiltered_rows);
             graph.parts.push(Some(Part { plan, rows }));
         }
+        graph.guess_distinct_keys();
         Ok(graph)
+    }
+
+    /// A key is taken to be unique in the smallest table that its columns are equated with, as a dimension's is.
+    /// So customers and suppliers that meet on their nation have few keys, if the nations are joined too.
+    fn guess_distinct_keys(&mut self) {
+        let mut fewest: HashMap<Column, f64> = HashMap::new();
+        for key in self.conditions.iter().filter(|condition| condition.is_key) {
+            let rows = key.tables.iter().map(|table| self.stored_rows[*table]).fold(f64::MAX, f64::min);
+            for column in key.test.column_refs() {
+                fewest.entry(column.clone()).and_modify(|known| *known = known.min(rows)).or_insert(rows);
+            }
+        }
+        for key in self.conditions.iter_mut().filter(|condition| condition.is_key) {
+            key.distinct = key.test.column_refs().into_iter().map(|column| fewest[column]).fold(f64::MAX, f64::min);
+        }
     }
 
     /// Joins two parts at a time, always those that give the fewest rows.
@@ -163,17 +181,15 @@ impl Graph {
         }
     }
 
-    /// Each pair of parts that has a key, and the rows of their join. A key is taken to be unique in the smaller of
-    /// its tables, as a dimension's is.
+    /// Each pair of parts that has a key, and the rows of their join.
     fn keyed_pairs(&self) -> Vec<((usize, usize), f64)> {
         let mut distinct_keys: HashMap<(usize, usize), f64> = HashMap::new();
         for condition in self.conditions.iter().filter(|condition| condition.is_key) {
             if let Some(pair) =
                 condition.tables.iter().map(|table| self.part_of[*table]).sorted().dedup().collect_tuple()
             {
-                let distinct = condition.tables.iter().map(|table| self.stored_rows[*table]).fold(f64::MAX, f64::min);
                 let known = distinct_keys.entry(pair).or_insert(1.0);
-                *known = known.max(distinct);
+                *known = known.max(condition.distinct);
             }
         }
         distinct_keys.into_iter().map(|((a, b), distinct)| ((a, b), self.rows(a) * self.rows(b) / distinct)).collect()

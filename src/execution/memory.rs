@@ -49,9 +49,11 @@ impl Memory {
     }
 }
 
-/// A quarter of the limit is left for the batches in flight, which nobody counts.
+/// A quarter of the limit, and more of a small one, is left for what nobody counts: the batches in flight, and freed
+/// memory that the allocator has not yet given back.
 fn cache_budget(limit: usize, reserved: usize) -> usize {
-    (limit / 4 * 3).saturating_sub(reserved)
+    let uncounted = (limit / 4).max(256 << 20).min(limit / 5 * 3);
+    (limit - uncounted).saturating_sub(reserved)
 }
 
 impl MemoryPool for Memory {

@@ -5,9 +5,10 @@
 //! they have to keep order, stay within the memory limit, and be fast. They share `buckets` for cutting an input
 //! down to the size of the cache and spilling it, and `columns` for the work inside a bucket.
 //!
-//! **Order.** The rows of any plan are its partitions, one after another. Scans, filters, projections, lateral views,
-//! unions and the streamed side of a join keep that order. Sorts are stable. A group or a window partition meets its
-//! rows in that order. None of this depends on the size of the input, the number of threads or the memory limit.
+//! **Order.** The rows of any plan are its partitions, one after another. Scans, filters, projections, lateral views
+//! and unions keep that order. Sorts are stable. A group or a window partition meets its rows in that order. None of
+//! this depends on the size of the input, the number of threads or the memory limit. On small inputs, groups and
+//! window partitions also come out by key, and a join keeps the order of its left side.
 
 pub mod generate;
 pub mod scan;

@@ -42,10 +42,15 @@ pub fn by_range(input: Bucket, by: &[SortColumn], run: &Run) -> Result<Vec<Bucke
     Ok(merge(parts).into_iter().filter(|bucket| !bucket.is_empty()).collect())
 }
 
+/// Words with a bit to spare, so that the sign of a difference compares two without a branch.
+fn signed_words(key: &SortKey, rows: usize) -> Vec<i128> {
+    key.words(rows, 0).into_iter().map(|word| (word >> 1) as i128).collect()
+}
+
 /// The first row of every bucket but the first.
 struct Splitters {
     keys: Vec<SortKey>,
-    words: Vec<u128>,
+    words: Vec<i128>,
     places: Vec<usize>,
 }
 
@@ -65,13 +70,13 @@ impl Splitters {
             UInt32Array::from_iter_values((1..buckets).map(|bucket| order.rows[bucket * sample.rows / buckets]));
         let keys = SortKey::all(&sample.take(&chosen)?, &by)?;
         let places = chosen.values().iter().map(|&row| row as usize * stride).collect();
-        Ok(Self { words: keys[0].words(chosen.len(), 0), keys, places })
+        Ok(Self { words: signed_words(&keys[0], chosen.len()), keys, places })
     }
 
     /// The bucket of each row of a block that starts at `place` in the input.
     fn buckets(&self, keys: &[SortKey], place: usize, rows: usize) -> Vec<u16> {
-        let words = keys[0].words(rows, 0);
-        let bucket = |(row, (&word, below)): (usize, (&u128, u16))| {
+        let words = signed_words(&keys[0], rows);
+        let bucket = |(row, (&word, below)): (usize, (&i128, u16))| {
             let mut low = usize::from(below);
             if self.words.get(low) == Some(&word) {
                 let mut high = self.words.partition_point(|&splitter| splitter <= word);
@@ -91,7 +96,7 @@ impl Splitters {
     }
 
     /// How many splitters are less than each word. The binary searches go in step, so none waits for its own last load.
-    fn count_below(&self, words: &[u128]) -> Vec<u16> {
+    fn count_below(&self, words: &[i128]) -> Vec<u16> {
         let mut counts = vec![0u16; words.len()];
         for (words, counts) in words.chunks(1024).zip(counts.chunks_mut(1024)) {
             let mut candidates = self.words.len() as u16 + 1;
@@ -99,7 +104,7 @@ impl Splitters {
                 let half = candidates / 2;
                 let splitters = &self.words[usize::from(half) - 1..];
                 for (count, word) in counts.iter_mut().zip(words) {
-                    *count += std::hint::select_unpredictable(splitters[usize::from(*count)] < *word, half, 0);
+                    *count += half & (splitters[usize::from(*count)].wrapping_sub(*word) >> 127) as u16;
                 }
                 candidates -= half;
             }

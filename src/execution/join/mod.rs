@@ -1,7 +1,7 @@
 //! Every kind of join, as a hash join. With no keys, all rows have the same key, which makes it a nested loop.
 //!
 //! The *build* side becomes a table, and the *probe* side streams past it and keeps its order. If the build side is
-//! too large for memory, both sides are scattered by key and each pair of buckets is joined on its own.
+//! too large, both sides are scattered by key and each pair of buckets is joined on its own, in no useful order.
 
 mod probe;
 mod table;
@@ -20,6 +20,9 @@ use super::buckets::{Bucket, Scatter, Scattered, Spool, merge, stretches};
 use super::operator::Operator;
 use super::run::{Blocks, Run, expanding, lazily};
 use crate::error::Result;
+
+/// A larger table misses the cache so often that scattering both sides is faster.
+const MOST_TABLE_ROWS: usize = 2_000_000;
 
 #[derive(Debug)]
 pub struct Join {
@@ -91,7 +94,8 @@ impl Operator for Join {
             }
         }
         let nulls_match = self.null_aware && !build.is_empty();
-        if self.build.keys.is_empty() || Table::size_for(&self, &build) <= run.memory_limit() / 5 {
+        let is_modest = build.rows() <= MOST_TABLE_ROWS && Table::size_for(&self, &build) <= run.memory_limit() / 5;
+        if is_modest || self.build.keys.is_empty() {
             let table = Arc::new(Table::new(self.clone(), build, nulls_match, &run)?);
             return Ok(probe_all(table, probe));
         }

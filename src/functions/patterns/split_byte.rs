@@ -39,8 +39,8 @@ fn split(texts: &StringViewArray, separator: u8) -> Result<ArrayRef> {
     let before: Vec<usize> = marks.iter().map(count).collect();
     check_batch_elements(total)?;
     let parts_before =
-        |end: usize| (before[end / 64] + (marks[end / 64] & !(u64::MAX << (end % 64))).count_ones() as usize) as i32;
-    let offsets = OffsetBuffer::new(ends.into_iter().map(|end| parts_before(end as usize)).collect());
+        |end: usize| before[end / 64] + (marks[end / 64] & !(u64::MAX << (end % 64))).count_ones() as usize;
+    let offsets = OffsetBuffer::new(ends.into_iter().map(|end| parts_before(end as usize) as i32).collect());
     if check_elements(total).is_err() {
         offsets.lengths().try_for_each(check_elements)?;
     }
