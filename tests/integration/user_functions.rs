@@ -133,7 +133,7 @@ fn python_failures_name_the_function_and_harm_nothing() {
     let cases = [
         ("failing", "double", "ZeroDivisionError: division by zero\nTraceback", "in failing"),
         ("crashing", "binary", "its process ended (signal: 11", "in crashing"),
-        ("stopping", "int", "it raised StopIteration", ""),
+        ("stopping", "int", "StopIteration", "in stopping"),
         ("same", "string", "it returned 1 (int), which is not a value of the type string", ""),
     ];
     for (name, returns, why, trace) in cases {

@@ -9,6 +9,7 @@ import importlib.util
 import os
 import pickle
 import reprlib
+import struct
 import sys
 import traceback
 from array import array
@@ -70,10 +71,10 @@ class Request:
     def count(self) -> int:
         return int.from_bytes(self.take(4), "little")
 
-    def numbers(self, code: str, count: int) -> list[Any]:
+    def numbers(self, code: str, count: int) -> Sequence[Any]:
         numbers = array(code)
         numbers.frombytes(self.take(count * numbers.itemsize))
-        return numbers.tolist()
+        return numbers
 
     def text(self) -> str:
         return str(self.take(self.count()), "utf-8")
@@ -86,7 +87,7 @@ class Request:
         sizes = tuple(self.count() for _ in range({"decimal": 2, "char": 1, "varchar": 1}.get(name, 0)))
         return Type(name, sizes, tuple(self.type() for _ in range({"array": 1, "map": 2}.get(name, 0))))
 
-    def column(self, ty: Type, rows: int) -> list[Any]:
+    def column(self, ty: Type, rows: int) -> Sequence[Any]:
         valid = self.take(rows) if self.byte() else None
         values = self.values(ty, rows)
         if valid is not None:
@@ -94,7 +95,7 @@ class Request:
         convert = natural_value(ty)
         return values if convert is None else [None if value is None else convert(value) for value in values]
 
-    def values(self, ty: Type, rows: int) -> list[Any]:
+    def values(self, ty: Type, rows: int) -> Sequence[Any]:
         if ty.name in ARRAY_CODES:
             return self.numbers(ARRAY_CODES[ty.name], rows)
         if ty.name in STRINGS or ty.name == "binary":
@@ -106,7 +107,7 @@ class Request:
         if ty.name in ("array", "map"):
             lengths = self.numbers("i", rows)
             parts = [self.column(part, sum(lengths)) for part in ty.parts]
-            return cut(parts[0] if ty.name == "array" else list(zip(*parts)), lengths)
+            return cut(list(parts[0] if ty.name == "array" else zip(*parts)), lengths)
         if ty.name == "struct":
             return list(zip(*(self.column(part, rows) for part in ty.parts)))
         if ty.name == "void":
@@ -114,7 +115,7 @@ class Request:
         return [int.from_bytes(self.take(16), "little", signed=True) for _ in range(rows)]
 
 
-def cut(items: Sequence[Any], lengths: list[int]) -> list[Any]:
+def cut(items: Sequence[Any], lengths: Sequence[int]) -> list[Any]:
     return [items[end - length : end] for end, length in zip(accumulate(lengths), lengths)]
 
 
@@ -135,6 +136,12 @@ def natural_value(ty: Type) -> Callable[[Any], Any] | None:
 class Reply(bytearray):
     def count_of(self, count: int) -> None:
         self.extend(count.to_bytes(4, "little"))
+
+    def numbers(self, code: str, values: Sequence[Any]) -> None:
+        try:
+            self.extend(struct.Struct(f"{len(values)}{code}").pack(*values))
+        except struct.error as error:
+            raise TypeError from error
 
     def text(self, text: str, errors: str = "strict") -> None:
         encoded = text.encode("utf-8", errors)
@@ -204,7 +211,7 @@ class Reply(bytearray):
         elif ty.name == "date":
             self.extend(array("i", [value.toordinal() - EPOCH_DAY for value in only(values, date)]))
         elif ty.name in ARRAY_CODES:
-            self.extend(array(ARRAY_CODES[ty.name], only(values, bool) if ty.name == "boolean" else values))
+            self.numbers(ARRAY_CODES[ty.name], only(values, bool) if ty.name == "boolean" else values)
         else:
             self.extend(b"".join(number.to_bytes(16, "little", signed=True) for number in wide_numbers(ty, values)))
 
@@ -298,7 +305,7 @@ class Bound:
 
     def __init__(self, request: Request) -> None:
         name, self.kind, self.returns = request.text(), request.byte(), request.type()
-        self.args: list[tuple[Type, list[Any] | None]] = []
+        self.args: list[tuple[Type, Sequence[Any] | None]] = []
         for _ in range(request.count()):
             ty = request.type()
             self.args.append((ty, request.column(ty, 1) if request.byte() else None))
@@ -310,21 +317,27 @@ class Bound:
                     raise Refusal(f"an aggregate needs zero, reduce, merge and finish, and {name} has no {method}")
 
     def columns(self, request: Request, rows: int) -> list[Iterable[Any]]:
-        def column(ty: Type, constant: list[Any] | None) -> Iterable[Any]:
+        def column(ty: Type, constant: Sequence[Any] | None) -> Iterable[Any]:
             if constant is None:
                 return request.column(ty, rows)
+            if not ty.parts:
+                return repeat(constant[0], rows)
             # A function may change a list or a dict that it is given.
-            return map(pickle.loads, repeat(pickle.dumps(constant[0]), rows)) if ty.parts else constant * rows
+            return map(pickle.loads, repeat(pickle.dumps(constant[0]), rows))
 
         return [column(*arg) for arg in self.args]
 
     def call(self, request: Request, reply: Reply) -> None:
         rows = request.count()
         columns = self.columns(request, rows)
-        # `map` ends quietly if the function raises StopIteration.
-        results = list(map(self.code, *columns)) if columns else [self.code() for _ in range(rows)]
-        if len(results) < rows:
-            raise Refusal("it raised StopIteration")
+        # Python calls fastest where the number of arguments is written out.
+        code = self.code
+        if len(columns) == 1:
+            results = [code(value) for value in columns[0]]
+        elif len(columns) == 2:
+            results = [code(first, second) for first, second in zip(*columns)]
+        else:
+            results = [code(*args) for args in (zip(*columns) if columns else repeat((), rows))]
         reply.column(self.returns, [self.table(result) for result in results] if self.kind == TABLE else results)
 
     def table(self, generated: Any) -> list[Any]:
