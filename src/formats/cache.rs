@@ -72,8 +72,8 @@ impl ColumnCache {
         self.held.load(Relaxed)
     }
 
-    /// Sets the budget, and drops columns, and then spills, until it is met. A private copy stays in memory, and counts,
-    /// for as long as a running query has strings that point into it.
+    /// Sets the budget, and drops columns, and then spills, until it is met. A private copy stays in memory, and
+    /// counts, for as long as a running query has strings that point into it.
     pub fn set_budget(&self, bytes: usize) -> Result<()> {
         self.budget.store(bytes, Relaxed);
         self.evict(bytes, ScanId(u64::MAX));

@@ -211,7 +211,8 @@ mod tests {
             let values: Vec<i64> = runs.iter().flat_map(run).collect();
             for is_signed in [true, false] {
                 let bytes = rle_encode::integers(&values, is_signed);
-                prop_assert_eq!(&Runs::of_integers(stream(&bytes), true, is_signed).take(values.len()).unwrap(), &values);
+                let mut runs = Runs::of_integers(stream(&bytes), true, is_signed);
+                prop_assert_eq!(&runs.take(values.len()).unwrap(), &values);
             }
         }
 

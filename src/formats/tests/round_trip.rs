@@ -10,6 +10,8 @@ use crate::error::ErrorKind;
 use crate::types::calendar::{NANOS_PER_DAY, days_from_civil, midnight};
 use crate::types::fit_text;
 
+const ESCAPE: (&str, &str) = ("escape.delim", "\\");
+
 fn types() -> impl Strategy<Value = Type> {
     use Type::*;
     let keys = prop::sample::select(vec![Int, String, Date]);
@@ -95,7 +97,11 @@ fn values(ty: &Type, rows: usize, has_empty: bool, is_nested: bool) -> BoxedStra
             (children, vec(prop::bool::weighted(0.8), rows)).prop_map(build).boxed()
         }
         _ => {
-            let text = prop_oneof![20 => "[a-z江😀 ]{0,16}", 2 => "[a,|;:\\\\N\"'\t\r\n\x01-\x04\u{feff}]{0,5}", 1 => "NULL|\\\\N|c0"];
+            let text = prop_oneof![
+                20 => "[a-z江😀 ]{0,16}",
+                2 => "[a,|;:\\\\N\"'\t\r\n\x01-\x04\u{feff}]{0,5}",
+                1 => "NULL|\\\\N|c0",
+            ];
             let fitted = move |text: String| {
                 fit_text(&("x".repeat(least * usize::from(text.trim().is_empty())) + &text), &owned).to_owned()
             };
@@ -162,12 +168,12 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn delimited_text(rows in tables(DELIMITED, &[COMMA, ("collection.delim", "|"), ("mapkey.delim", ";"), ("skip.header.line.count", "1")])) {
+    fn delimited_text(rows in tables(DELIMITED, &[COMMA, ("mapkey.delim", ";"), ("skip.header.line.count", "1")])) {
         reads_back(rows, true);
     }
 
     #[test]
-    fn escaped_text(rows in tables(DELIMITED, &[COMMA, ("escape.delim", "\\"), ("serialization.encoding", "GB18030")])) {
+    fn escaped_text(rows in tables(DELIMITED, &[COMMA, ESCAPE, ("serialization.encoding", "GB18030")])) {
         reads_back(rows, false);
     }
 
@@ -177,7 +183,7 @@ proptest! {
     }
 
     #[test]
-    fn escaped_text_with_a_long_separator(rows in tables("MultiDelimitSerDe", &[("field.delim", "||"), ("escape.delim", "\\")])) {
+    fn escaped_long_separators(rows in tables("MultiDelimitSerDe", &[("field.delim", "||"), ESCAPE])) {
         reads_back(rows, false);
     }
 

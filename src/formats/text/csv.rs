@@ -128,8 +128,8 @@ impl Parser<'_, '_> {
     }
 }
 
-const QUOTES_IN_VALUES: &str = "a quote inside a value must be doubled; if a backslash in this file is only a backslash, \
-                                set SERDEPROPERTIES ('escapeChar' = '\"')";
+const QUOTES_IN_VALUES: &str = "a quote inside a value must be doubled; if a backslash in this file is only a \
+                                backslash, set SERDEPROPERTIES ('escapeChar' = '\"')";
 
 fn unclosed(line: u32) -> Fault {
     Fault { is_unclosed: true, ..Fault::new(line, "opens a quote that is never closed", QUOTES_IN_VALUES) }

@@ -264,7 +264,8 @@ mod tests {
             exact: bool,
             piece_size in 1..100u64,
         ) {
-            prop_assert_eq!(cells(&text, "LazySimpleSerDe", exact, piece_size), cells(&text, "LazySimpleSerDe", exact, 1 << 20));
+            let whole = cells(&text, "LazySimpleSerDe", exact, 1 << 20);
+            prop_assert_eq!(cells(&text, "LazySimpleSerDe", exact, piece_size), whole);
         }
 
         #[test]

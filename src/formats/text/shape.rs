@@ -155,7 +155,8 @@ impl Shape {
         let fix = match syntax {
             Syntax::Csv(_) => "a value probably holds the separator: put it in quotes".into(),
             _ => format!(
-                "a value probably holds the separator: escape it and add ESCAPED BY '\\\\', or quote it and use {OPEN_CSV}"
+                "a value probably holds the separator: escape it and add ESCAPED BY '\\\\', or quote it and use \
+                 {OPEN_CSV}"
             ),
         };
         let column = if self.has_extras { width } else { extra };
