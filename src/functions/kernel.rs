@@ -110,7 +110,13 @@ impl ScalarUDFImpl for KernelFunction {
         Ok(self.returns.arrow())
     }
 
-    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> datafusion::error::Result<ColumnarValue> {
+    fn invoke_with_args(&self, mut call: ScalarFunctionArgs) -> datafusion::error::Result<ColumnarValue> {
+        // To learn whether a condition drops NULLs, DataFusion's optimizer tries it on a column that has no type.
+        for (arg, param) in call.args.iter_mut().zip(&self.params) {
+            if *param != Type::Void && arg.data_type().is_null() {
+                *arg = ColumnarValue::Scalar(ScalarValue::try_new_null(&param.arrow())?);
+            }
+        }
         Ok(ColumnarValue::Array((self.kernel)(&call.args, call.number_rows)?))
     }
 }

@@ -68,6 +68,14 @@ fn sides_that_do_not_fit_are_joined_in_buckets() {
 }
 
 #[test]
+fn a_condition_on_a_key_may_call_functions() {
+    let mut database = Database::new(1, None);
+    database.load("t", "k string", ["5", "15", "25"].map(String::from));
+    let sql = "select a.k, b.k from t a left join t b on a.k = b.k and b.k > 10 where a.k < 20";
+    assert_eq!(database.rows(sql), ["5\tNULL", "15\t15"]);
+}
+
+#[test]
 fn not_in_is_unknown_where_it_meets_null() {
     let mut database = Database::new(2, None);
     database.load("t", "n int", ["1", "2", "\\N"].map(String::from));
