@@ -34,8 +34,8 @@ pub struct Grouper {
 impl Grouper {
     /// For keys of `width` columns. `expected` groups fit before the table first grows.
     pub fn new(width: usize, expected: usize) -> Self {
-        let slots = vec![EMPTY; (expected * 3).clamp(64, 1 << 17).next_power_of_two()];
-        Self { width, groups: 0, keys: Vec::new(), slots, long_strings: Interner::default() }
+        let slots = vec![EMPTY; (expected * 3).max(64).next_power_of_two()];
+        Self { width, groups: 0, keys: Vec::with_capacity(expected * width), slots, long_strings: Interner::default() }
     }
 
     /// The groups of all of `keys`, and the group of each row.

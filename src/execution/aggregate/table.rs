@@ -10,6 +10,7 @@ use super::Call;
 use super::partial::Form;
 use crate::columns::{Block, Grouper, Key};
 use crate::error::Result;
+use crate::execution::buckets::SMALL_ROWS;
 use crate::execution::operator::Argument;
 use crate::execution::run::Run;
 
@@ -30,7 +31,7 @@ impl Table {
         let start = |call: &Call| Ok((call.clone(), call.accumulator()?));
         let mut table = Self {
             key_count,
-            grouper: Grouper::new(key_count, expected_groups.min(run.share() / 64)),
+            grouper: Grouper::new(key_count, expected_groups.min(SMALL_ROWS).min(run.share() / 256)),
             keys: vec![],
             key_bytes: 0,
             ids: vec![],

@@ -28,7 +28,7 @@ pub struct Table {
 
 impl Table {
     pub fn size_for(join: &Join, rows: &Bucket) -> usize {
-        rows.size() + rows.rows() * (24 + 16 * join.build.keys.len())
+        rows.size() + rows.rows() * (32 + 16 * join.build.keys.len())
     }
 
     pub fn new(join: Arc<Join>, rows: Bucket, nulls_match: bool, run: &Run) -> Result<Self> {
