@@ -7,7 +7,9 @@ use super::{Database, assert_rows, field, shown};
 /// An id and a key.
 type Row = (u32, Option<u32>);
 
-fn expected(kind: &str, left: &[Row], right: &[Row], matches: fn(&Row, &Row) -> bool) -> Vec<String> {
+type Matches = fn(&Row, &Row) -> bool;
+
+fn expected(kind: &str, left: &[Row], right: &[Row], matches: Matches) -> Vec<String> {
     let partners = |row: &Row, others: &[Row]| others.iter().any(|other| matches(row, other));
     let mut rows: Vec<(Option<u32>, Option<u32>)> = Vec::new();
     if kind != "left semi" && kind != "left anti" {
@@ -33,7 +35,7 @@ fn check(left: &[Row], right: &[Row], threads: usize, memory_limit: Option<usize
         database.load(name, "id int, k string", rows.iter().map(line));
     }
     // Each is symmetric.
-    let conditions: [(&str, fn(&Row, &Row) -> bool); 3] = [
+    let conditions: [(&str, Matches); 3] = [
         ("a.k = b.k", |a, b| a.1.is_some() && a.1 == b.1),
         ("a.k <=> b.k", |a, b| a.1 == b.1),
         ("a.k = b.k and (a.id + b.id) % 3 = 0", |a, b| a.1.is_some() && a.1 == b.1 && (a.0 + b.0) % 3 == 0),
