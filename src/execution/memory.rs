@@ -15,8 +15,8 @@ use crate::formats::ColumnCache;
 /// The cache hears of a change in what operators hold only when it crosses a multiple of this.
 const STEP: usize = 4 << 20;
 
-/// Operators come first, and the cache gets what they leave. Rows that could go to disk may fill only a third of the
-/// limit, so that there is always room to work on them.
+/// Operators come first, up to three quarters of the limit, and the cache gets what they leave. Rows that could go to
+/// disk may fill only a third of the limit, so that there is always room to work on them.
 pub struct Memory {
     limit: usize,
     reserved: AtomicUsize,
@@ -72,7 +72,7 @@ impl MemoryPool for Memory {
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> FusionResult<()> {
-        let limit = if reservation.consumer().can_spill() { self.limit / 3 } else { self.limit };
+        let limit = if reservation.consumer().can_spill() { self.limit / 3 } else { self.limit / 4 * 3 };
         if self.reserved().saturating_add(bytes) > limit {
             let message = format!("{} does not fit in {self}", reservation.consumer().name());
             return Err(Error::limit(message).with_help("raise --memory-limit").into());
