@@ -24,11 +24,13 @@ mod explain;
 pub mod formats;
 pub mod functions;
 pub mod output;
+mod panics;
 pub mod session;
 pub mod settings;
 pub mod shell;
 mod statements;
 pub mod syntax;
+mod temporary;
 pub mod types;
 
 pub use error::{Error, ErrorKind, Result};

@@ -4,9 +4,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::error::{Error, Result};
+use crate::temporary::TemporaryFolder;
 
 /// Stands for HDFS in a warehouse, without `--fs-root`. The dot keeps it apart from every table's folder.
 const DEFAULT_ROOT: &str = "hdfs.root";
@@ -72,7 +72,7 @@ impl Location {
 pub struct FileSystem {
     warehouse: Option<PathBuf>,
     root: Option<PathBuf>,
-    scratch: OnceLock<TempDir>,
+    scratch: OnceLock<TemporaryFolder>,
 }
 
 impl FileSystem {
@@ -159,10 +159,10 @@ impl FileSystem {
     }
 
     fn home(&self) -> Result<&Path> {
-        if let Some(home) = self.warehouse().or(self.scratch.get().map(TempDir::path)) {
+        if let Some(home) = self.warehouse().or(self.scratch.get().map(TemporaryFolder::path)) {
             return Ok(home);
         }
-        let scratch = TempDir::with_prefix("hivelite-").map_err(|error| Error::io(&std::env::temp_dir(), error))?;
+        let scratch = TemporaryFolder::new()?;
         Ok(self.scratch.get_or_init(|| scratch).path())
     }
 }

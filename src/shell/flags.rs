@@ -23,11 +23,11 @@ pub struct Flags {
 
     /// Run these statements
     #[arg(short, value_name = "SQL", allow_hyphen_values = true, conflicts_with = "file")]
-    pub execute: Option<String>,
+    pub execute: Vec<String>,
 
     /// Run the statements in this file
     #[arg(short, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub file: Option<String>,
+    pub file: Vec<String>,
 
     /// Run this file first, in place of ~/.hiverc
     #[arg(short, value_name = "FILE")]
@@ -180,7 +180,7 @@ mod tests {
         let flags = Flags::parse_from(line.map(OsString::from).map(in_usual_spelling));
         let definitions: Vec<_> = flags.definitions.to_flags().collect();
         assert_eq!(definitions, ["--hivevar=x=1", "--hivevar=y=", "--hiveconf=a=b=c"]);
-        assert_eq!((flags.database.unwrap(), flags.execute.unwrap()), ("db".into(), "-- c\nq".into()));
+        assert_eq!((flags.database.unwrap(), flags.execute), ("db".into(), vec!["-- c\nq".into()]));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Ctrl-C. It fails the running statement rather than ending the process, so that temporary files are cleared away.
+//! Signals. Ctrl-C fails the running statement, and one that ends the process first clears its temporary folders away.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,8 +6,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use std::{process, thread};
 
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
 use crate::error::{Error, Result};
 use crate::execution::Interrupter;
+use crate::temporary::remove_all_then;
 
 /// What shells report for a command that SIGINT ended.
 pub const EXIT_STATUS: u8 = 130;
@@ -16,13 +21,28 @@ static PRESSES: AtomicUsize = AtomicUsize::new(0);
 
 /// A script that does not stop is ended by the third press. The prompt never is, since it holds the user's tables.
 pub fn watch(interrupter: Interrupter, at_prompt: bool) -> Result<()> {
-    let handler = move || {
-        if PRESSES.fetch_add(1, Ordering::Relaxed) >= 2 && !at_prompt {
-            process::exit(EXIT_STATUS.into());
+    let mut signals = Signals::new([SIGINT].into_iter().chain([SIGHUP, SIGTERM].into_iter().filter(is_fatal)))
+        .map_err(|cause| Error::internal(format!("cannot watch for Ctrl-C: {cause}")))?;
+    thread::spawn(move || {
+        for signal in &mut signals {
+            if signal != SIGINT {
+                remove_all_then(|| _ = emulate_default_handler(signal));
+            } else if PRESSES.fetch_add(1, Ordering::Relaxed) >= 2 && !at_prompt {
+                remove_all_then(|| process::exit(EXIT_STATUS.into()));
+            }
+            interrupter.interrupt();
         }
-        interrupter.interrupt();
-    };
-    ctrlc::set_handler(handler).map_err(|cause| Error::internal(format!("cannot watch for Ctrl-C: {cause}")))
+    });
+    Ok(())
+}
+
+/// False under `nohup`, which has the signal ignored.
+fn is_fatal(signal: &i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills in the present one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(*signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL
+    }
 }
 
 pub fn is_pending() -> bool {

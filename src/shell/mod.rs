@@ -24,11 +24,13 @@ use clap::CommandFactory;
 use self::flags::{Flags, Subcommand};
 use self::input::Script;
 use self::runner::{Flow, Mode, Runner, Stop};
+use crate::panics;
 use crate::session::Session;
 use crate::syntax::quoting::quote_name;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    panics::hush_expected();
     let flags = Flags::of_process();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
     let outcome = match &flags.subcommand {
@@ -57,7 +59,7 @@ fn write_completions(shell: clap_complete::Shell, out: &mut dyn Write) -> Flow {
 fn run(flags: &Flags, out: &mut dyn Write) -> Flow {
     let mut session = Session::new(flags.session_options())?;
     flags.configure(session.settings_mut())?;
-    let is_interactive = flags.execute.is_none() && flags.file.is_none() && io::stdin().is_terminal();
+    let is_interactive = flags.execute.is_empty() && flags.file.is_empty() && io::stdin().is_terminal();
     interrupt::watch(session.interrupter(), is_interactive)?;
     let mode = Mode {
         silent: flags.silent,
@@ -68,13 +70,15 @@ fn run(flags: &Flags, out: &mut dyn Write) -> Flow {
     };
     let mut err = io::stderr();
     prepare(flags, Runner::new(&mut session, out, &mut err, Mode { silent: true, ..mode }))?;
-    let script = match (&flags.execute, &flags.file) {
-        (Some(text), _) => Script::of_text(text),
-        (_, Some(path)) => Script::named(path, session.catalog().files())?,
-        _ if is_interactive => return prompt::run(session, out, mode),
-        _ => Script::of_standard_input(),
-    };
-    Runner::new(&mut session, out, &mut err, mode).run_script(script)
+    if is_interactive {
+        return prompt::run(session, out, mode);
+    }
+    let mut runner = Runner::new(&mut session, out, &mut err, mode);
+    if flags.execute.is_empty() && flags.file.is_empty() {
+        return runner.run_script(Script::of_standard_input());
+    }
+    flags.execute.iter().try_for_each(|text| runner.run_script(Script::of_text(text)))?;
+    flags.file.iter().try_for_each(|path| runner.run_script(Script::named(path, runner.session.catalog().files())?))
 }
 
 /// Enters `--database`, and runs the `-i` files or else `~/.hiverc`, as Hive does.

@@ -1,6 +1,7 @@
 //! Flags, the three ways in, commands and errors.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
 
 use crate::support::{PROGRAM, Sandbox};
@@ -48,6 +49,39 @@ fn an_interrupt_ends_the_wait_for_input() {
     next_line(&mut child);
     sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn a_signal_that_ends_the_shell_leaves_no_temporary_folder() {
+    for signal in [libc::SIGTERM, libc::SIGHUP] {
+        let sandbox = Sandbox::new();
+        sandbox.write("temporary/.keep", "");
+        let mut command = sandbox.command(PROGRAM);
+        command.arg("-S").env("TMPDIR", sandbox.path("temporary")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        // The tests themselves may run under `nohup`.
+        let restore = move || {
+            // SAFETY: the default action needs no handler.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: `signal` may be called between fork and exec.
+        let mut child = unsafe { command.pre_exec(restore) }.spawn().unwrap();
+        let mut input = child.stdin.take().unwrap();
+        writeln!(input, "create table t location 'hdfs:///t' as select 1; select * from t;").unwrap();
+        next_line(&mut child);
+        assert_eq!(sandbox.files("temporary").len(), 1);
+        sandbox.command("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_eq!(sandbox.path("temporary").read_dir().unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn repeated_flags_run_in_turn() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sql", "create table t as select 1 -- no semicolon").write("b.sql", "select * from t");
+    assert_eq!(sandbox.run(&["-S", "-f", "a.sql", "-f", "b.sql"]).success(), "1\n");
+    assert_eq!(sandbox.run(&["-S", "-e", "select 1", "-e", "select 2"]).success(), "1\n2\n");
 }
 
 #[test]

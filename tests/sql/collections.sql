@@ -74,6 +74,6 @@ select id, host, k from t lateral view parse_url_tuple(url, 'HOST', 'QUERY:k') e
 select explode(s) from t;
 --# fails
 create table untyped as select array() a, map() m, array(null) n;
-select size(a), size(m), n, typeof(a), typeof(m) from untyped;
---> 0	0	[null]	array<string>	map<string,string>
+select size(a), size(m), typeof(n), typeof(a), typeof(m) from untyped;
+--> 0	0	array<string>	array<string>	map<string,string>
 --# 1 rows

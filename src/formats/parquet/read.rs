@@ -1,6 +1,5 @@
 //! Opens a Parquet file. Each row group is a piece.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
@@ -21,6 +20,7 @@ use crate::formats::data_file::Origin;
 use crate::formats::input::{Input, InputReader};
 use crate::formats::legacy_time::WriterClock;
 use crate::formats::reading::{Batch, Batches, Pieces};
+use crate::panics;
 use crate::types::{Field, Zone};
 
 pub fn open(input: Input, origin: Origin, options: Columnar, wanted: &[Field]) -> Result<Box<dyn Pieces>> {
@@ -46,7 +46,7 @@ pub fn open(input: Input, origin: Origin, options: Columnar, wanted: &[Field]) -
 
 /// The crate panics on some corrupt files.
 fn guarded<T, E: std::fmt::Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(read)).map_err(|_| corrupt("it cannot be decoded"))?.map_err(corrupt)
+    panics::expected(read).ok_or_else(|| corrupt("it cannot be decoded"))?.map_err(corrupt)
 }
 
 fn importer(metadata: &FileMetaData, exact: bool) -> Result<Importer> {

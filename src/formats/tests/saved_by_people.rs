@@ -52,6 +52,15 @@ fn byte_order_marks_are_skipped() {
 }
 
 #[test]
+fn files_that_were_joined_lose_each_byte_order_mark() {
+    let joined: String = CLEAN.lines().map(|line| format!("\u{feff}{line}\n")).collect();
+    is_clean(&orders(), joined, "skipped 2 byte-order marks");
+    assert_eq!(strings(&[COMMA]).rows("a,b1\n\u{feff}c,d\n"), ["a|b1", "c|d"]);
+    let quoted = Table::new("OpenCSVSerde", &[], &[("a", Type::String), ("b", Type::String)]);
+    assert_eq!(quoted.rows("\"x\",b1\n\u{feff}\"c\",d\n"), ["x|b1", "c|d"]);
+}
+
+#[test]
 fn trailing_separators_are_skipped() {
     is_clean(&orders(), CLEAN.replace('\n', ",\n"), "skipped 2 trailing separators");
 }

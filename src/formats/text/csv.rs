@@ -4,7 +4,7 @@ use super::fault::{Fault, literal};
 use super::lines::{self, Position};
 use super::marks::Marks;
 use super::options::Csv;
-use super::records::{NULL_CELL, Records};
+use super::records::{BYTE_ORDER_MARK, NULL_CELL, Records};
 
 /// Splits the records that start before `end`. Quotes may hold line ends. A cell with nothing in it, not even quotes,
 /// becomes `NULL_CELL`.
@@ -35,6 +35,9 @@ impl Parser<'_, '_> {
     #[inline]
     fn record(&mut self, start: Position) -> Result<Position, Fault> {
         let (text, mut at) = (self.text, start.offset);
+        if text[at..].strip_prefix(BYTE_ORDER_MARK).is_some_and(|rest| rest.first() == Some(&self.csv.quote)) {
+            at += BYTE_ORDER_MARK.len();
+        }
         for column in 0.. {
             let opening = self.skip_spaces(at);
             at = if text.get(opening) == Some(&self.csv.quote) {

@@ -7,6 +7,9 @@ use super::lines::{self, Position};
 /// The cell of a value that is absent rather than empty. It is not UTF-8, so no text is taken for it.
 pub const NULL_CELL: &[u8] = b"\xff\0";
 
+/// Files that were joined with `cat` each bring their own, at the start of a line.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 #[derive(Clone, Copy)]
 pub struct Record {
     /// Where it starts in the text.
@@ -64,6 +67,19 @@ impl<'a> Records<'a> {
             self.spans[record.first as usize + index][1] = self.spans[(record.first + record.cells - 1) as usize][1];
             record.cells = index as u32 + 1;
         }
+    }
+
+    /// Takes the mark off the first cell of each record that has one, and says how many had.
+    pub fn strip_byte_order_marks(&mut self) -> usize {
+        let mut stripped = 0;
+        for index in 0..self.list.len() {
+            let record = self.list[index];
+            if self.cell(&record, 0).is_some_and(|cell| cell.starts_with(BYTE_ORDER_MARK)) {
+                self.spans[record.first as usize][0] += BYTE_ORDER_MARK.len() as u32;
+                stripped += 1;
+            }
+        }
+        stripped
     }
 
     #[inline]

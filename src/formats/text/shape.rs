@@ -68,6 +68,7 @@ impl Shape {
 
     /// Drops the records that are not rows, and those from the first faulty one on.
     pub fn sift(&self, records: &mut Records, syntax: &Syntax, findings: &mut Findings) -> Result<(), Fault> {
+        findings.add(Finding::ByteOrderMark, records.strip_byte_order_marks());
         let has_quotes = self.suspects_quotes && records.holds(b'"');
         let (mut kept, mut usual) = (0, 0);
         for index in 0..records.list.len() {

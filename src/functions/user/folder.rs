@@ -8,9 +8,9 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::error::{Error, Result};
+use crate::temporary::TemporaryFolder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,7 +48,7 @@ pub enum Folder {
     /// Ours, if it has all the files.
     Current(PathBuf),
     /// Links to the files and to all that the current folder has, and the unpacked archives.
-    Made(TempDir),
+    Made(TemporaryFolder),
 }
 
 impl Folder {
@@ -63,7 +63,7 @@ impl Folder {
         if wanted.values().all(is_here) {
             return Ok(Self::Current(current));
         }
-        let made = TempDir::with_prefix("hivelite-").map_err(|cause| Error::io(&env::temp_dir(), cause))?;
+        let made = TemporaryFolder::new()?;
         let link = |target: &Path, name: &OsStr| {
             symlink(target, made.path().join(name)).map_err(|cause| Error::io(target, cause))
         };

@@ -16,6 +16,7 @@ use crate::shell::failure::Place;
 use crate::shell::flags::Definitions;
 use crate::shell::interrupt;
 use crate::shell::runner::{Flow, Mode, Runner, Stop};
+use crate::temporary::TemporaryFolder;
 
 /// What one statement did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +56,7 @@ pub fn serve(path: &Path, definitions: &Definitions, out: &mut dyn Write) -> Flo
     if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
         env::set_current_dir(folder).map_err(|cause| Error::io(folder, cause))?;
     }
-    let scratch = tempfile::tempdir().map_err(|cause| Error::io(&env::temp_dir(), cause))?;
+    let scratch = TemporaryFolder::new()?;
     let mut session = Session::new(Options::default())?;
     interrupt::watch(session.interrupter(), false)?;
     session.settings_mut().set_initial(OutputFormat::KEY, &OutputFormat::Hive.name());
