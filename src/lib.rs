@@ -25,6 +25,8 @@ pub mod formats;
 pub mod functions;
 pub mod output;
 mod panics;
+mod s3;
+mod secrets;
 pub mod session;
 pub mod settings;
 pub mod shell;
@@ -34,5 +36,6 @@ mod temporary;
 pub mod types;
 
 pub use error::{Error, ErrorKind, Result};
+pub use execution::{ClusterOptions, Interrupter};
 pub use output::{Output, Rows};
 pub use session::{Options, Session};

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use crate::catalog::{Catalog, DEFAULT_DATABASE};
 use crate::error::Result;
-use crate::execution::{Engine, Interrupter};
-use crate::functions::user::Host;
+use crate::execution::{ClusterOptions, Engine, Interrupter};
 use crate::functions::{Function, Registry};
 use crate::output::Output;
+use crate::panics::guarded;
 use crate::settings::Settings;
-use crate::statements::{Resources, State, guarded};
+use crate::statements::{Resources, State};
 use crate::syntax::command::Command;
 use crate::syntax::{parser, variables};
 
@@ -23,6 +23,8 @@ pub struct Options {
     pub threads: Option<usize>,
     /// In bytes.
     pub memory_limit: Option<usize>,
+    /// Where queries run, if not here. It needs the cargo feature `cluster`.
+    pub cluster: Option<ClusterOptions>,
 }
 
 /// A catalog, settings and a current database.
@@ -44,14 +46,10 @@ pub struct Session {
 
 impl Session {
     pub fn new(options: Options) -> Result<Self> {
-        let engine = Engine::new(options.threads, options.memory_limit)?;
+        let engine = Engine::new(options.threads, options.memory_limit, options.cluster.as_ref())?;
         let (warehouse, fs_root) = (options.warehouse.as_deref(), options.fs_root.as_deref());
         let catalog = Catalog::open(warehouse, fs_root, engine.cache().clone())?;
-        let interrupter = engine.interrupter();
-        let functions = Registry::new(Host::new(move || {
-            let cancellation = interrupter.watch();
-            Box::new(move || cancellation.check())
-        }));
+        let functions = Registry::new(engine.new_host());
         let (settings, resources) = (Settings::default(), Resources::default());
         let mut state = State { catalog, engine, functions, settings, database: DEFAULT_DATABASE.into(), resources };
         state.load_permanent_functions()?;
@@ -71,7 +69,7 @@ impl Session {
     /// What reading text files has skipped, and user functions have printed, since the last call.
     /// Ask once a query's rows have been read.
     pub fn take_notices(&self) -> Vec<String> {
-        [self.state.engine.cache().take_notices(), self.state.functions.host().take_notices()].concat()
+        [self.state.engine.take_notices(), self.state.functions.host().take_notices()].concat()
     }
 
     /// Cancels the running statement, from any thread.

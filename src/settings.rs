@@ -1,10 +1,13 @@
 //! The session's configuration and variables: what `SET`, `--hiveconf` and `--hivevar` write.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
 
 use clap::ValueEnum;
 
 use crate::error::{Error, Result};
+
+pub const CLUSTER_TASK_ROWS: &str = "hivelite.cluster.task.rows";
 
 /// The keys that change what hivelite does, with their defaults. Any other key is kept and changes nothing.
 pub const DEFAULTS: &[(&str, &str)] = &[
@@ -15,12 +18,14 @@ pub const DEFAULTS: &[(&str, &str)] = &[
     ("hive.default.fileformat", "TextFile"),
     ("hive.default.nulls.last", "false"),
     ("hive.exec.drop.ignorenonexistent", "true"),
+    ("hive.int.timestamp.conversion.in.seconds", "false"),
     ("hive.local.time.zone", "LOCAL"),
     ("hive.resultset.use.unique.column.names", "true"),
     ("hive.support.quoted.identifiers", "column"),
     ("hive.test.currenttimestamp", ""),
     ("hive.transform.escape.input", "false"),
     ("hive.variable.substitute", "true"),
+    (CLUSTER_TASK_ROWS, "250000"),
     ("hivelite.max.rows", "auto"),
     ("hivelite.max.width", "auto"),
     ("hivelite.outputformat", "table"),
@@ -102,6 +107,7 @@ pub fn check(key: &str, value: &str) -> Result<()> {
         Some("auto") if value != "auto" && value.parse::<usize>().is_err() => {
             "auto, a number, or 0 for no limit".into()
         }
+        _ if key == CLUSTER_TASK_ROWS && value.parse::<NonZeroUsize>().is_err() => "a number of rows".into(),
         _ if key == OutputFormat::KEY && OutputFormat::from_str(value, true).is_err() => {
             format!("one of {}", OutputFormat::names().join(", "))
         }

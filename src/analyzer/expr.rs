@@ -95,7 +95,7 @@ impl Expressions<'_, '_> {
             ExprKind::Name(name) => self.name(expr, name),
             ExprKind::Field(base, name) => self.field(expr, base, name),
             ExprKind::Call(call) => self.call(call),
-            ExprKind::Cast(value, ty) => self.bind(value)?.cast(ty),
+            ExprKind::Cast(value, ty) => self.cast(value, ty),
             ExprKind::Subquery(query) => self.subquery(query, Test::Value),
             ExprKind::Exists(query) => self.subquery(query, Test::Exists),
             ExprKind::Any { value, operator, query } => self.any_of_query(value, operator, query),
@@ -107,6 +107,19 @@ impl Expressions<'_, '_> {
             meanings.exprs.insert(expr.span, value.clone());
         }
         Ok(value)
+    }
+
+    fn cast(&mut self, value: &ast::Expr, ty: &Type) -> Result<Typed> {
+        let value = self.bind(value)?;
+        let settings = self.analyzer.env.settings;
+        if *ty == Type::Timestamp
+            && value.ty.is_integer()
+            && settings.is_true("hive.int.timestamp.conversion.in.seconds")
+        {
+            // A decimal counts seconds.
+            return value.cast(&Type::Decimal(19, 0))?.cast(ty);
+        }
+        value.cast(ty)
     }
 
     pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {

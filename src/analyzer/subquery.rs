@@ -1,18 +1,15 @@
 //! Subqueries in expressions. Each becomes a join that appends its answer to the rows of the enclosing query.
 
-use std::sync::Arc;
-
-use arrow::array::AsArray;
-use arrow::datatypes::Int64Type;
 use datafusion::common::JoinType;
-use datafusion::logical_expr::{ColumnarValue, Expr, LogicalPlan, Operator, lit, when};
+use datafusion::logical_expr::{Expr, LogicalPlan, Operator, lit, when};
 
 use super::decorrelate::{Flattened, outer_columns};
 use super::expr::{Expressions, Place};
 use super::scope::{Column, Relation};
 use super::{Analyzer, build};
 use crate::error::{Error, Result};
-use crate::functions::{KernelFunction, Typed};
+use crate::functions::Typed;
+use crate::functions::intrinsics::only_value;
 use crate::syntax::ast::{self, ExprKind};
 use crate::types::Type;
 
@@ -253,19 +250,6 @@ impl Flattened {
         let parts = exists.map(Expr::is_true).into_iter().chain(self.value).collect();
         Ok((plan, build::all(parts).unwrap_or(lit(true))))
     }
-}
-
-/// `value`, or an error where the subquery gave more than one row.
-fn only_value(value: Typed, rows: Typed) -> Typed {
-    let kernel = |args: &[ColumnarValue], length: usize| {
-        if args[1].to_array(length)?.as_primitive::<Int64Type>().iter().any(|rows| rows > Some(1)) {
-            let error = Error::execution("a subquery used as a value gave more than one row");
-            return Err(error.with_help("use an aggregate or LIMIT 1 in it, or IN in place of ="));
-        }
-        Ok(args[0].to_array(length)?)
-    };
-    let returns = value.ty.clone();
-    KernelFunction::apply("only_value", vec![value, rows], returns, Arc::new(kernel), false)
 }
 
 /// For `EXISTS` or `IN` under any number of `NOT`s: whether the condition keeps the rows that find a match.

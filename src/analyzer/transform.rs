@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::scope::{Column, Relation};
 use super::{Analyzer, build};
 use crate::error::{Error, Result};
-use crate::execution::transform::{Script, Transform, escaped, unescaped};
+use crate::execution::transform::{Script, Transform};
 use crate::formats::{LineFormat, Storage};
 use crate::functions::Typed;
+use crate::functions::intrinsics::{escaped, unescaped};
 use crate::syntax::ast::{self, Arrangement, RowFormat};
 use crate::types::{Field, Type};
 

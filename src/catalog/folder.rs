@@ -8,9 +8,10 @@ use std::{fs, io};
 
 use regex::Regex;
 
-use super::Properties;
+use super::{Properties, upload};
 use crate::error::{Error, Result};
 use crate::formats::Storage;
+use crate::s3::{self, Object};
 use crate::types::Field;
 
 const MARK: &str = "_0_hivelite_";
@@ -48,6 +49,8 @@ pub struct Listed {
     pub path: PathBuf,
     pub origin: Origin,
     pub size: u64,
+    /// If it is in S3.
+    pub object: Option<Object>,
 }
 
 /// The name for a table's file that a query wrote. It starts as Hive's do, sorts by `sequence` within its bucket, and
@@ -96,7 +99,12 @@ pub fn list(folder: &Path) -> impl Iterator<Item = Result<Listed>> + use<> {
             };
             if kind.is_file() {
                 let name = path.file_name().filter(|_| replaceable && path != folder).unwrap_or_default();
-                return Ok(Some(Listed { origin: origin(&name.to_string_lossy()), size: kind.len(), path }));
+                return Ok(Some(Listed {
+                    origin: origin(&name.to_string_lossy()),
+                    size: kind.len(),
+                    path,
+                    object: None,
+                }));
             }
             if kind.is_dir() {
                 let inside =
@@ -109,10 +117,46 @@ pub fn list(folder: &Path) -> impl Iterator<Item = Result<Listed>> + use<> {
     std::iter::from_fn(move || next().transpose())
 }
 
+/// As [`list`], on a disk or in S3. `root` is where changes to `folder` are staged.
+pub(super) fn list_committed(root: &Path, folder: &Path) -> Box<dyn Iterator<Item = Result<Listed>>> {
+    if !s3::names_object(folder) {
+        return Box::new(list(folder));
+    }
+    match upload::committed_objects(root, folder) {
+        Ok(objects) => Box::new(data_objects(&objects, folder).into_iter().map(Ok)),
+        Err(error) => Box::new(std::iter::once(Err(error))),
+    }
+}
+
+/// The data files of `folder` among `objects`, which are in order. An empty one may stand for a folder.
+pub(super) fn data_objects(objects: &[Object], folder: &Path) -> Vec<Listed> {
+    let inside = objects[objects.partition_point(|object| *object.path < *folder)..].iter();
+    let inside = inside.map_while(|object| Some((object, object.path.strip_prefix(folder).ok()?)));
+    let data = inside.filter(|(object, below)| object.size > 0 && !below.ancestors().any(is_hidden));
+    let listed = |(object, below): (&Object, &Path)| {
+        let is_own = below.ancestors().skip(1).all(|folder| folder == Path::new("") || is_hives_subfolder(folder));
+        let name = below.file_name().filter(|_| is_own).unwrap_or_default().to_string_lossy();
+        Listed { path: object.path.clone(), origin: origin(&name), size: object.size, object: Some(object.clone()) }
+    };
+    data.map(listed).collect()
+}
+
+/// What is directly in `folder`, on a disk or in S3, and whether each is a folder. None if it is no folder.
+pub fn children(folder: &Path) -> Result<Option<Vec<(PathBuf, bool)>>> {
+    if s3::names_object(folder) {
+        return Ok(Some(s3::entries(folder)?).filter(|entries| !entries.is_empty()));
+    }
+    let child = |entry: fs::DirEntry| (entry.path(), entry.path().is_dir());
+    folder.is_dir().then(|| Ok(entries(folder)?.into_iter().map(child).collect())).transpose()
+}
+
+fn is_hives_subfolder(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("HIVE_UNION_SUBDIR_"))
+}
+
 /// A link is the user's, and a subfolder may be another table's unless it is one that Hive makes.
 fn is_own(entry: &fs::DirEntry) -> bool {
-    let is_hives = entry.file_name().to_string_lossy().starts_with("HIVE_UNION_SUBDIR_");
-    entry.file_type().is_ok_and(|kind| kind.is_file() || (kind.is_dir() && is_hives))
+    entry.file_type().is_ok_and(|kind| kind.is_file() || (kind.is_dir() && is_hives_subfolder(&entry.path())))
 }
 
 /// What is directly in `folder`, by name.
@@ -156,7 +200,7 @@ pub(super) fn companions(folder: &Path, files: &[Listed]) -> Result<Vec<PathBuf>
         let of = name.strip_suffix(".crc").or_else(marked).and_then(|name| name.strip_prefix('.'));
         name == "_SUCCESS" || of.is_some_and(|of| of == "_SUCCESS" || names.contains(of))
     };
-    let found = if files.is_empty() { Vec::new() } else { entries(folder)? };
+    let found = if files.is_empty() || s3::names_object(folder) { Vec::new() } else { entries(folder)? };
     let found = found.iter().filter(|entry| is_own(entry) && entry.file_name().to_str().is_some_and(belongs));
     Ok(found.map(fs::DirEntry::path).collect())
 }

@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::s3;
 use crate::temporary::TemporaryFolder;
 
 /// Stands for HDFS in a warehouse, without `--fs-root`. The dot keeps it apart from every table's folder.
 const DEFAULT_ROOT: &str = "hdfs.root";
 const MAPPED_SCHEMES: [&str; 3] = ["hdfs", "viewfs", "webhdfs"];
+const S3_SCHEMES: [&str; 3] = ["s3", "s3a", "s3n"];
 
 /// A folder, in terms that stay true when the warehouse or the root of the mapped file system moves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,11 @@ enum Base {
     Local,
     /// The scheme and host as written, which are only shown.
     Mapped(String),
+    Bucket {
+        /// As written, which is only shown.
+        scheme: String,
+        name: String,
+    },
 }
 
 impl Location {
@@ -59,6 +66,10 @@ impl Location {
         matches!(self.base, Base::Mapped(_))
     }
 
+    pub fn is_in_s3(&self) -> bool {
+        matches!(self.base, Base::Bucket { .. })
+    }
+
     /// Where this is once the folder `from` has become `to`.
     pub fn moved(&self, from: &Location, to: &Location) -> Self {
         match self.path.strip_prefix(&from.path) {
@@ -77,6 +88,9 @@ pub struct FileSystem {
 
 impl FileSystem {
     pub(super) fn new(warehouse: Option<&Path>, root: Option<&Path>) -> Result<Self> {
+        if let Some(url) = warehouse.into_iter().chain(root).find(|path| path.to_string_lossy().contains("://")) {
+            return Err(Error::io(url, "this has to be a folder").with_help("give a database or a table a LOCATION"));
+        }
         let (warehouse, root) = (warehouse.map(absolute).transpose()?, root.map(absolute).transpose()?);
         Ok(Self { warehouse, root, scratch: OnceLock::new() })
     }
@@ -111,9 +125,16 @@ impl FileSystem {
     pub fn locate(&self, text: &str) -> Result<Location> {
         let (prefix, path) = match split_url(text) {
             Some((scheme, host, path)) if MAPPED_SCHEMES.contains(&&*scheme) => (format!("{scheme}://{host}"), path),
+            Some((scheme, name, path)) if S3_SCHEMES.contains(&&*scheme) => {
+                if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+                    let help = "write s3://BUCKET/PATH. Credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+                    return Err(Error::semantic("this is not the name of a bucket").with_help(help));
+                }
+                return Location { base: Base::Bucket { scheme, name: name.into() }, path: PathBuf::new() }.below(path);
+            }
             Some((scheme, ..)) if scheme != "file" => {
                 let error = Error::semantic(format!("the file system `{scheme}` is not supported"));
-                return Err(error.with_help("use a local path or hdfs://"));
+                return Err(error.with_help("use a local path, hdfs:// or s3://"));
             }
             None if self.root.is_some() && text.starts_with('/') => ("hdfs://".into(), text),
             _ => return self.locate_local(text),
@@ -121,8 +142,19 @@ impl FileSystem {
         Location { base: Base::Mapped(prefix), path: PathBuf::new() }.below(path)
     }
 
+    /// The local path, for what cannot be in S3.
     pub fn path(&self, location: &Location) -> Result<PathBuf> {
+        let path = self.address(location)?;
+        if location.is_in_s3() {
+            return Err(Error::io(&path, "only tables, LOAD DATA and INSERT OVERWRITE DIRECTORY reach S3"));
+        }
+        Ok(path)
+    }
+
+    /// The local path, or that of an object in S3.
+    pub fn address(&self, location: &Location) -> Result<PathBuf> {
         let base = match (&location.base, &self.root) {
+            (Base::Bucket { name, .. }, _) => return Ok(Path::new(s3::SCHEME).join(name).join(&location.path)),
             (Base::Local, _) => return Ok(location.path.clone()),
             (Base::Warehouse, _) => self.home()?.to_path_buf(),
             (Base::Mapped(_), Some(root)) => root.clone(),
@@ -135,22 +167,23 @@ impl FileSystem {
     pub fn url(&self, location: &Location) -> Result<String> {
         Ok(match &location.base {
             Base::Mapped(prefix) => format!("{prefix}/{}", location.path.display()),
+            Base::Bucket { scheme, name } => format!("{scheme}://{name}/{}", location.path.display()),
             _ => format!("file:{}", self.path(location)?.display()),
         })
     }
 
     /// The folder in which a change to `location` is staged: the warehouse, the table's folder, or itself.
-    pub(super) fn staging_root(&self, location: &Location, table: Option<&Location>) -> Result<PathBuf> {
+    pub fn staging_root(&self, location: &Location, table: Option<&Location>) -> Result<PathBuf> {
         if location.base == Base::Warehouse {
             return self.home().map(Path::to_path_buf);
         }
-        let path = self.path(location)?;
-        let table = table.map(|table| self.path(table)).transpose()?;
+        let path = self.address(location)?;
+        let table = table.map(|table| self.address(table)).transpose()?;
         Ok(table.filter(|table| path.starts_with(table)).unwrap_or(path))
     }
 
     /// Whether `path` outlives the session, and so is worth flushing to the disk.
-    pub(super) fn is_lasting(&self, path: &Path) -> bool {
+    pub fn is_lasting(&self, path: &Path) -> bool {
         self.scratch.get().is_none_or(|scratch| !path.starts_with(scratch.path()))
     }
 

@@ -11,22 +11,24 @@ mod locks;
 mod partition;
 mod pattern;
 mod snapshot;
+mod staging;
 mod store;
 mod swap;
 mod table;
 mod transaction;
+mod upload;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use location::{FileSystem, Location};
 pub use locks::Lease;
 use locks::Locks;
 use parking_lot::Mutex;
-pub use partition::{DEFAULT_PARTITION, Partition, Partitions, partition_name, value_in_folder_name};
-pub use pattern::matching_paths;
+pub use partition::{Partition, Partitions, partition_name, value_in_folder_name};
+pub use pattern::{matching_objects, matching_paths, nested_folder};
 pub use snapshot::typed_values;
 use store::Store;
 pub use table::{Buckets, Constraint, Database, Kind, Layout, PermanentFunction, Properties, Table, TableId, View};
@@ -35,7 +37,9 @@ pub use transaction::{Destination, Transaction};
 
 use crate::error::{Error, Result};
 use crate::execution::Cancellation;
+pub use crate::execution::writing::DEFAULT_PARTITION;
 use crate::formats::ColumnCache;
+use crate::s3;
 
 pub const DEFAULT_DATABASE: &str = "default";
 /// The folder in a warehouse that has its catalog and locks.
@@ -94,7 +98,11 @@ impl Catalog {
         };
         let lease = lock(&mut warehouse.locks)?;
         let store = warehouse.store.get_mut();
-        store.committed_journals()?.iter().try_for_each(|journal| swap::forget(&root.join(journal)))?;
+        let journals = store.committed_journals()?;
+        for journal in &journals {
+            if s3::names_object(journal) { upload::commit(journal) } else { swap::forget(&root.join(journal)) }?;
+        }
+        forget_uploads(store, &journals)?;
         swap::recover(root)?;
         swap::recover_noted(&root.join(OWN_FOLDER).join(UNFINISHED))?;
         if let Some((databases, tables)) = store.news()? {
@@ -198,9 +206,10 @@ impl Catalog {
         let journals = transaction.apply()?;
         match self.warehouse.as_mut().filter(|_| transaction.changes.outlast_the_session() || !journals.is_empty()) {
             Some(warehouse) => {
-                warehouse.store.get_mut().commit(&transaction.changes, &journals)?;
-                // The statement has taken effect. If a journal is still there, the next one deletes it.
-                _ = transaction.seal();
+                let store = warehouse.store.get_mut();
+                store.commit(&transaction.changes, &journals)?;
+                // The statement has taken effect. If a journal does not say so yet, the next one sees to it.
+                _ = transaction.seal().and_then(|()| forget_uploads(store, &journals));
             }
             None => transaction.seal()?,
         }
@@ -220,6 +229,15 @@ impl Catalog {
                 changed.into_iter().for_each(|(name, partition)| put(partitions, name, partition));
             }
         }
+    }
+}
+
+/// So that later statements need not ask S3 about journals that are settled.
+fn forget_uploads(store: &mut Store, journals: &[PathBuf]) -> Result<()> {
+    if journals.iter().any(|journal| s3::names_object(journal)) {
+        store.commit(&Changes::default(), &[])
+    } else {
+        Ok(())
     }
 }
 

@@ -9,11 +9,9 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::{Location, Properties};
+use crate::execution::writing::DEFAULT_PARTITION;
 use crate::formats::DataFile;
 use crate::types::Field;
-
-/// Stands for NULL, and for the empty string, in a partition's name.
-pub const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// A table's partitions by name. A table without partition columns has one, whose name is empty.
 pub type Partitions = BTreeMap<String, Partition>;

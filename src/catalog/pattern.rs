@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::folder::is_hidden;
 use crate::error::{Error, Result};
+use crate::s3::{self, Object};
 
 const MAX_ALTERNATIVES: usize = 10_000;
 
@@ -23,6 +25,32 @@ pub fn matching_paths(pattern: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(found.into_iter().collect())
+}
+
+/// The objects that `pattern` matches, and those directly in the folders that it matches, unless they are hidden.
+pub fn matching_objects(pattern: &Path) -> Result<Vec<Object>> {
+    let is_plain = |folder: &&Path| !folder.to_string_lossy().contains(['*', '?', '[', '{']);
+    let base = pattern.ancestors().find(is_plain).unwrap_or(pattern);
+    let rest = alternatives(&pattern.strip_prefix(base).unwrap_or(pattern).to_string_lossy())?;
+    let patterns = rest.iter().map(|text| glob::Pattern::new(text).map_err(|error| Error::io(pattern, error.msg)));
+    let patterns = patterns.collect::<Result<Vec<_>>>()?;
+    let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    let matches = |below: &Path| patterns.iter().any(|pattern| pattern.matches_path_with(below, options));
+    let mut found = Vec::new();
+    for object in s3::list(base)? {
+        let below = object.path.strip_prefix(base).unwrap_or(&object.path);
+        match below.ancestors().position(matches).filter(|_| object.size > 0 && !below.ancestors().any(is_hidden)) {
+            Some(0 | 1) => found.push(object),
+            Some(_) => return Err(nested_folder(object.path.parent().unwrap_or(base))),
+            None => {}
+        }
+    }
+    Ok(found)
+}
+
+pub fn nested_folder(path: &Path) -> Error {
+    let help = "LOAD DATA does not look into subfolders: load each, or match their files with a pattern: dir/*/*";
+    Error::io(path, "this is a folder inside the folder").with_help(help)
 }
 
 fn alternatives(pattern: &str) -> Result<Vec<String>> {

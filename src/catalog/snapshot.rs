@@ -1,16 +1,19 @@
 //! A table as a scan needs it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayRef, StringViewArray};
 use datafusion::common::ScalarValue;
 
 use super::folder::{self, Listed, Origin};
-use super::{Catalog, DEFAULT_PARTITION, Layout, Partition, Table, swap};
+use super::{Catalog, DEFAULT_PARTITION, Layout, Partition, Table, swap, upload};
 use crate::error::{Error, Result};
 use crate::execution::scan::{Files, PartitionSnapshot, TableSnapshot};
 use crate::formats::{self, DataFile, Format, Storage};
+use crate::s3::{self, Object};
 use crate::settings::Settings;
 use crate::types::{self, Field, Type};
 
@@ -26,11 +29,12 @@ impl Catalog {
         };
         let own = reading(None)?;
         let others = (0..table.layouts.len()).map(Some).map(reading).collect::<Result<Vec<_>>>()?;
+        let lister = Arc::default();
         let snapshot = |(row, partition): (usize, &&Partition)| -> Result<_> {
             let (format, columns, digest) = partition.layout.and_then(|index| others.get(index)).unwrap_or(&own);
             let values =
                 values.iter().map(|array| ScalarValue::try_from_array(array, row)).collect::<Result<_, _>>()?;
-            let files = self.data_files(partition, *digest)?;
+            let files = self.data_files(table, partition, *digest, &lister)?;
             Ok(PartitionSnapshot { values, format: format.clone(), columns: columns.clone(), files })
         };
         Ok(TableSnapshot {
@@ -52,15 +56,42 @@ impl Catalog {
 
     pub fn file_sizes(&self, partition: &Partition) -> Result<Vec<u64>> {
         match &partition.location {
-            Some(location) => folder::list(&self.files.path(location)?).map(|file| Ok(file?.size)).collect(),
+            Some(location) => {
+                let folder = self.files.address(location)?;
+                folder::list_committed(&folder, &folder).map(|file| Ok(file?.size)).collect()
+            }
             None => Ok(partition.held.iter().map(|file| file.size()).collect()),
         }
     }
 
-    fn data_files(&self, partition: &Partition, digest: u32) -> Result<Files> {
+    fn data_files(&self, table: &Table, partition: &Partition, digest: u32, lister: &Arc<Lister>) -> Result<Files> {
         let Some(location) = &partition.location else { return Ok(partition.held.clone().into()) };
-        let folder = self.files.path(location)?;
-        Ok(Files::lazy(move || folder::list(&folder).map(|file| open(&file?, digest).map(Arc::new)).collect()))
+        let (folder, lister) = (self.files.address(location)?, lister.clone());
+        let root = self.files.staging_root(location, table.location.as_ref())?;
+        let is_lasting = self.files.is_lasting(&folder);
+        let open = move |file: &Listed| open(file, digest).map(|file| Arc::new(file.lasting(is_lasting)));
+        Ok(Files::lazy(move || lister.list(&root, &folder)?.iter().map(open).collect()))
+    }
+}
+
+/// Lists the partitions of one table. In S3, after the first few it is quicker to list the whole table once.
+#[derive(Default)]
+struct Lister {
+    listed: AtomicUsize,
+    whole: OnceLock<(PathBuf, Result<Vec<Object>>)>,
+}
+
+impl Lister {
+    const FEW: usize = 8;
+
+    fn list(&self, root: &Path, folder: &Path) -> Result<Vec<Listed>> {
+        if s3::names_object(folder) && root != folder && self.listed.fetch_add(1, Ordering::Relaxed) >= Self::FEW {
+            let (listed, objects) = self.whole.get_or_init(|| (root.into(), upload::committed_objects(root, root)));
+            if listed == root {
+                return Ok(folder::data_objects(objects.as_ref().map_err(Clone::clone)?, folder));
+            }
+        }
+        folder::list_committed(root, folder).collect()
     }
 }
 
@@ -82,7 +113,7 @@ pub fn typed_values(columns: &[Field], partitions: &[&Partition]) -> Result<Vec<
     columns.iter().enumerate().map(typed).collect()
 }
 
-fn open(Listed { path, origin, size }: &Listed, digest: u32) -> Result<DataFile> {
+fn open(Listed { path, origin, size, object }: &Listed, digest: u32) -> Result<DataFile> {
     if path.parent().is_some_and(folder::is_transactional) {
         let error =
             Error::data(format!("{} belongs to a transactional table of Hive's, which cannot be read", path.display()));
@@ -91,9 +122,9 @@ fn open(Listed { path, origin, size }: &Listed, digest: u32) -> Result<DataFile>
     let mark = || folder::export_mark(&path.file_name().unwrap_or_default().to_string_lossy(), *size, digest);
     let origin = match origin {
         Origin::Written => formats::Origin::Written,
-        Origin::QueryOutput if path.with_file_name(mark()).exists() => formats::Origin::Written,
+        Origin::QueryOutput if object.is_none() && path.with_file_name(mark()).exists() => formats::Origin::Written,
         Origin::Copied => formats::Origin::Copied,
         Origin::QueryOutput | Origin::User => formats::Origin::User,
     };
-    DataFile::on_disk(path, origin)
+    object.as_ref().map_or_else(|| DataFile::on_disk(path, origin), |object| Ok(DataFile::in_s3(object, origin)))
 }

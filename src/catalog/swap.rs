@@ -12,9 +12,10 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{flush, for_each_at_once};
+use super::staging::{STAGING, Staging};
 use crate::error::{Error, Result};
+use crate::s3;
 
-const STAGING: &str = ".hivelite-staging";
 const JOURNAL: &str = "journal";
 const LOCK: &str = "lock";
 /// The lock and the journal have this name until they are ready to be found.
@@ -57,27 +58,6 @@ impl Swap {
         Ok(Self { root: root.into(), staging, _lock: lock, journal, staged, made_for_root, committed: false })
     }
 
-    /// The path at which to write the file that is to become `destination`.
-    pub fn stage(&mut self, destination: &Path) -> Result<PathBuf> {
-        let name = destination.file_name().unwrap_or_default().to_string_lossy();
-        let staged = self.staging.join(format!("new{}-{name}", self.staged.len()));
-        self.rename(&staged, destination)?;
-        self.staged.push(staged.clone());
-        Ok(staged)
-    }
-
-    pub fn remove(&mut self, file: &Path) -> Result<()> {
-        let aside = self.staging.join(format!("old{}", self.journal.removals.len()));
-        self.journal.removals.push((self.relative(file)?, self.relative(&aside)?));
-        Ok(())
-    }
-
-    pub fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
-        self.make_folder(to.parent().unwrap_or(to))?;
-        self.journal.moves.push((self.relative(from)?, self.relative(to)?));
-        Ok(())
-    }
-
     fn make_folder(&mut self, folder: &Path) -> Result<()> {
         for missing in folder.ancestors().take_while(|folder| !exists(folder)) {
             self.journal.new_folders.insert(self.relative(missing)?);
@@ -89,27 +69,52 @@ impl Swap {
         let outside = |_| Error::internal(format!("{} is outside {}", path.display(), self.root.display()));
         path.strip_prefix(&self.root).map(PathBuf::from).map_err(outside)
     }
+}
 
-    pub fn journal_path(&self) -> PathBuf {
+impl Staging for Swap {
+    fn folder(&self) -> &Path {
+        &self.staging
+    }
+
+    fn stage(&mut self, destination: &Path) -> Result<PathBuf> {
+        let name = destination.file_name().unwrap_or_default().to_string_lossy();
+        let staged = self.staging.join(format!("new{}-{name}", self.staged.len()));
+        self.adopt(&staged, destination).map(|()| staged)
+    }
+
+    fn adopt(&mut self, staged: &Path, destination: &Path) -> Result<()> {
+        self.staged.push(staged.into());
+        self.rename(staged, destination)
+    }
+
+    fn remove(&mut self, file: &Path) -> Result<()> {
+        let aside = self.staging.join(format!("old{}", self.journal.removals.len()));
+        self.journal.removals.push((self.relative(file)?, self.relative(&aside)?));
+        Ok(())
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
+        self.make_folder(to.parent().unwrap_or(to))?;
+        self.journal.moves.push((self.relative(from)?, self.relative(to)?));
+        Ok(())
+    }
+
+    fn journal_path(&self) -> PathBuf {
         self.staging.join(JOURNAL)
     }
 
-    /// Whether a query that has already listed its files could miss one.
-    pub fn takes_files_away(&self) -> bool {
+    fn takes_files_away(&self) -> bool {
         !self.journal.removals.is_empty() || self.journal.moves.len() > self.staged.len()
     }
 
-    /// Drafts the journal. If `durable`, it and the new files are on the disk when this returns.
-    pub fn prepare(&self, durable: bool) -> Result<()> {
+    fn prepare(&mut self, durable: bool) -> Result<()> {
         let draft = self.staging.join(DRAFT);
         let text = serde_json::to_vec(&self.journal).map_err(|error| Error::io(&draft, error))?;
         fs::write(&draft, text).map_err(|error| Error::io(&draft, error))?;
         if durable { flush(self.staged.iter().chain([&draft]).cloned().collect()) } else { Ok(()) }
     }
 
-    /// Makes the changes, which dropping the swap undoes unless it is committed. From here on readers wait for it,
-    /// so it must not wait for them.
-    pub fn apply(&self, durable: bool) -> Result<()> {
+    fn apply(&self, durable: bool) -> Result<()> {
         fs::rename(self.staging.join(DRAFT), self.journal_path()).map_err(|error| Error::io(&self.staging, error))?;
         if durable {
             flush(BTreeSet::from([self.staging.clone()]))?;
@@ -128,8 +133,7 @@ impl Swap {
         if durable { flush(changed.collect()) } else { Ok(()) }
     }
 
-    /// From here on, dropping the swap only clears away the old files.
-    pub fn commit(&mut self) -> Result<()> {
+    fn commit(&mut self) -> Result<()> {
         self.committed = true;
         forget(&self.journal_path())
     }
@@ -181,7 +185,7 @@ pub fn forget(journal: &Path) -> Result<()> {
 /// Undoes what killed processes left half done in `root`, and waits for a living one that is half way.
 pub fn recover(root: &Path) -> Result<()> {
     let all = root.join(STAGING);
-    if !fs::symlink_metadata(&all).is_ok_and(|found| found.is_dir()) {
+    if s3::names_object(root) || !fs::symlink_metadata(&all).is_ok_and(|found| found.is_dir()) {
         return Ok(());
     }
     for staging in fs::read_dir(&all).into_iter().flatten().flatten().map(|entry| entry.path()) {

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::folder::{self, Listed, Origin};
-use super::swap::{self, Swap};
-use super::{Catalog, Database, FileSystem, Location, Partition, Table, TableId, disk, partition_name};
+use super::staging::{self, Staging};
+use super::{Catalog, Database, FileSystem, Location, Partition, Table, TableId, disk, partition_name, swap, upload};
 use crate::error::{Error, Result};
+use crate::s3;
 
 /// None stands for dropping.
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub struct Transaction {
     pub(super) changes: Changes,
     files: Arc<FileSystem>,
     /// By root.
-    swaps: BTreeMap<PathBuf, Swap>,
+    swaps: BTreeMap<PathBuf, Box<dyn Staging>>,
     removed: HashSet<PathBuf>,
     /// For each folder that gets files, the number in the name of the next.
     sequences: HashMap<PathBuf, u64>,
@@ -134,7 +135,7 @@ impl Transaction {
     /// that it has, and is refused if one of them is the user's own.
     pub fn open(&mut self, location: &Location, table: Option<&Location>, overwrite: bool) -> Result<Destination> {
         let mut destination = self.place(location, table)?;
-        let files = folder::list(&destination.folder).map(|file| match file? {
+        let files = folder::list_committed(&destination.root, &destination.folder).map(|file| match file? {
             Listed { origin: Origin::User, path, .. } if overwrite => {
                 let why =
                     format!("this would delete {}, which no INSERT or LOAD put into this very folder", path.display());
@@ -147,7 +148,7 @@ impl Transaction {
         destination.had_files = !files.is_empty();
         let next = if overwrite { 0 } else { folder::next_sequence(&files) };
         self.sequences.entry(destination.folder.clone()).or_insert(next);
-        self.new_folders.push(destination.folder.clone());
+        self.make_folder(Some(location))?;
         if overwrite {
             self.remove(&destination, files)?;
         }
@@ -156,16 +157,34 @@ impl Transaction {
 
     /// The path at which to write a new file of `destination`. `name` is given the file's sequence number.
     pub fn stage(&mut self, destination: &Destination, name: impl FnOnce(u64) -> String) -> Result<PathBuf> {
-        let sequence = self.sequences.entry(destination.folder.clone()).or_default();
-        let path = destination.folder.join(name(*sequence));
-        *sequence = sequence.saturating_add(1);
+        let path = self.next_file(destination, name);
         self.swap(&destination.root)?.stage(&path)
+    }
+
+    /// The folder in which other processes may write new files for the folder `table` and those below it.
+    pub fn staging_folder(&mut self, table: &Location) -> Result<PathBuf> {
+        let root = self.place(table, Some(table))?.root;
+        Ok(self.swap(&root)?.folder().into())
+    }
+
+    /// Makes a file in the [staging folder](Self::staging_folder) a new file of `destination`.
+    pub fn adopt(&mut self, destination: &Destination, staged: &Path, name: impl FnOnce(u64) -> String) -> Result<()> {
+        let path = self.next_file(destination, name);
+        self.swap(&destination.root)?.adopt(staged, &path)
+    }
+
+    fn next_file(&mut self, destination: &Destination, name: impl FnOnce(u64) -> String) -> PathBuf {
+        let sequence = self.sequences.entry(destination.folder.clone()).or_default();
+        destination.folder.join(name(std::mem::replace(sequence, sequence.saturating_add(1))))
     }
 
     /// Moves a folder with all that it has. Both locations come with their table's.
     pub fn move_folder(&mut self, from: [&Location; 2], to: [&Location; 2]) -> Result<()> {
         let source = self.place(from[0], Some(from[1]))?;
         let target = self.place(to[0], Some(to[1]))?;
+        if s3::names_object(&source.folder) || s3::names_object(&target.folder) {
+            return Err(upload::cannot_move(&source.folder));
+        }
         // An empty folder is no obstacle.
         if swap::exists(&target.folder) && fs::remove_dir(&target.folder).is_err() {
             return Err(Error::io(&target.folder, "the folder already exists, and is not empty"));
@@ -183,16 +202,16 @@ impl Transaction {
     fn drop_files(&mut self, table: &Table, partition: &Partition) -> Result<()> {
         let Some(location) = &partition.location else { return Ok(()) };
         let place = self.place(location, table.location.as_ref())?;
-        let files = folder::list(&place.folder).collect::<Result<Vec<_>>>()?;
+        let files = folder::list_committed(&place.root, &place.folder).collect::<Result<Vec<_>>>()?;
         let (own, ours): (Vec<_>, _) = files.into_iter().partition(|file| file.origin == Origin::User);
         self.spared.extend(own.into_iter().map(|file| file.path));
-        let base = self.files.path(table.location.as_ref().unwrap_or(location))?;
+        let base = self.files.address(table.location.as_ref().unwrap_or(location))?;
         self.old_folders.extend(within(&place.folder, &base));
         self.remove(&place, ours)
     }
 
     fn place(&self, location: &Location, table: Option<&Location>) -> Result<Destination> {
-        let (root, folder) = (self.files.staging_root(location, table)?, self.files.path(location)?);
+        let (root, folder) = (self.files.staging_root(location, table)?, self.files.address(location)?);
         if !self.swaps.contains_key(&root) {
             swap::recover(&root)?;
         }
@@ -210,14 +229,15 @@ impl Transaction {
         Ok(())
     }
 
+    /// None in S3 too, whose folders are neither made nor removed.
     fn path_of(&self, location: Option<&Location>) -> Result<Option<PathBuf>> {
-        location.map(|location| self.files.path(location)).transpose()
+        location.filter(|location| !location.is_in_s3()).map(|location| self.files.path(location)).transpose()
     }
 
-    fn swap(&mut self, root: &Path) -> Result<&mut Swap> {
+    fn swap(&mut self, root: &Path) -> Result<&mut Box<dyn Staging>> {
         Ok(match self.swaps.entry(root.into()) {
             Entry::Occupied(begun) => begun.into_mut(),
-            Entry::Vacant(absent) => absent.insert(Swap::begin(root)?),
+            Entry::Vacant(absent) => absent.insert(staging::begin(root)?),
         })
     }
 
@@ -226,11 +246,11 @@ impl Transaction {
     }
 
     pub(super) fn takes_files_away(&self) -> bool {
-        self.swaps.values().any(Swap::takes_files_away)
+        self.swaps.values().any(|swap| swap.takes_files_away())
     }
 
-    pub(super) fn prepare(&self) -> Result<()> {
-        self.swaps.iter().try_for_each(|(root, swap)| swap.prepare(self.files.is_lasting(root)))
+    pub(super) fn prepare(&mut self) -> Result<()> {
+        self.swaps.iter_mut().try_for_each(|(root, swap)| swap.prepare(self.files.is_lasting(root)))
     }
 
     /// Moves the files, and gives the journals whose deletion makes that final, as the warehouse finds them.
@@ -239,17 +259,16 @@ impl Transaction {
         for folder in self.new_folders.iter().filter(|folder| !swap::exists(folder)) {
             fs::create_dir_all(folder).map_err(|error| swap::cannot_make(folder, error))?;
         }
-        let journal = |swap: &Swap| {
-            let path = swap.journal_path();
+        let journal = |path: PathBuf| {
             let inside = self.files.warehouse().and_then(|warehouse| path.strip_prefix(warehouse).ok());
             inside.unwrap_or(&path).to_path_buf()
         };
-        Ok(self.swaps.values().map(journal).collect())
+        Ok(self.swaps.values().map(|swap| journal(swap.journal_path())).collect())
     }
 
     /// Makes the moves final: those of every swap, even if one fails.
     pub(super) fn seal(&mut self) -> Result<()> {
-        self.swaps.values_mut().map(Swap::commit).reduce(Result::and).unwrap_or(Ok(()))
+        self.swaps.values_mut().map(|swap| swap.commit()).reduce(Result::and).unwrap_or(Ok(()))
     }
 
     /// Clears away the old files and folders, and gives the notices.
@@ -267,5 +286,6 @@ impl Transaction {
 
 /// `path` and the folders around it that are below `base`.
 fn within(path: &Path, base: &Path) -> impl Iterator<Item = PathBuf> {
-    path.ancestors().take_while(move |folder| folder.starts_with(base) && *folder != base).map(PathBuf::from)
+    let is_within = move |folder: &&Path| folder.starts_with(base) && *folder != base && !s3::names_object(folder);
+    path.ancestors().take_while(is_within).map(PathBuf::from)
 }

@@ -9,7 +9,9 @@ use arrow::array::{
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{concat, take};
-use arrow::datatypes::{ByteViewType, DataType, SchemaRef};
+use arrow::datatypes::{ByteViewType, DataType, Field, Schema, SchemaRef};
+use arrow::ipc::reader::StreamDecoder;
+use arrow::ipc::writer::StreamWriter;
 
 use crate::error::{Error, Result};
 
@@ -80,6 +82,20 @@ impl Block {
             }
         }
         self
+    }
+
+    /// In Arrow's stream format.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let fields = self.columns.iter().map(|column| Field::new("", column.data_type().clone(), true));
+        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
+        let mut writer = StreamWriter::try_new(Vec::with_capacity(self.size() + 1024), &schema)?;
+        writer.write(&self.compact().into_batch(schema)?)?;
+        Ok(writer.into_inner()?)
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Block> {
+        let batch = StreamDecoder::new().decode(&mut Buffer::from_vec(bytes))?;
+        batch.map(Block::from).ok_or_else(|| Error::internal("a block of rows is incomplete"))
     }
 
     pub fn into_batch(self, schema: SchemaRef) -> Result<RecordBatch> {

@@ -1,21 +1,22 @@
 //! The threads and the memory that statements run on.
 
 use std::num::NonZero;
+use std::pin::pin;
 use std::sync::Arc;
-use std::task::Poll;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::metrics::Count;
 use datafusion::physical_plan::{ExecutionPlan, displayable};
 use datafusion::prelude::SessionConfig;
-use futures::StreamExt;
+use futures::TryStreamExt;
 use futures::executor::block_on;
 use tokio::runtime::{self, Handle, Runtime};
 
-use super::buckets::SMALL_ROWS;
+use super::buckets::{SMALL_ROWS, Store};
 use super::cost::StepCost;
 use super::interrupt::{Cancellation, Interrupter};
 use super::memory::Memory;
@@ -23,9 +24,10 @@ use super::operator::partitions_of;
 use super::planner::Physical;
 use super::run::{Blocks, Run};
 use super::sequence::in_sequence;
-use super::{optimizer, planner};
+use super::{Cluster, ClusterOptions, optimizer, planner};
 use crate::error::{Error, Result};
 use crate::formats::ColumnCache;
+use crate::functions::user::Host;
 
 /// Expressions and streams nest as deeply as the statement does. Only the part of a stack that is used costs memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -35,11 +37,12 @@ pub struct Engine {
     threads: Arc<Threads>,
     memory: Arc<Memory>,
     interrupter: Interrupter,
+    cluster: Option<Cluster>,
 }
 
 impl Engine {
     /// By default, every core and three fifths of the memory.
-    pub fn new(threads: Option<usize>, memory_limit: Option<usize>) -> Result<Self> {
+    pub fn new(threads: Option<usize>, memory_limit: Option<usize>, cluster: Option<&ClusterOptions>) -> Result<Self> {
         let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get)).max(1);
         let memory = Arc::new(Memory::new(memory_limit.unwrap_or_else(Memory::default_limit)));
         let config = SessionConfig::new()
@@ -50,7 +53,29 @@ impl Engine {
             .with_config(config)
             .with_runtime_env(RuntimeEnvBuilder::new().with_memory_pool(memory.clone()).build_arc()?)
             .build();
-        Ok(Self { state, threads: Arc::new(Threads::new(threads)?), memory, interrupter: Interrupter::default() })
+        // This fails only if the pool exists already: an earlier engine or the embedding program has sized it.
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build_global().ok();
+        let threads = Arc::new(Threads::new(threads, cluster.is_some())?);
+        let engine = Self { state, threads, memory, interrupter: Interrupter::default(), cluster: None };
+        Ok(Self { cluster: cluster.map(|options| Cluster::connect(&engine, options)).transpose()?, ..engine })
+    }
+
+    pub fn cluster(&self) -> Option<&Cluster> {
+        self.cluster.as_ref()
+    }
+
+    /// What scans have skipped since the last call, here or on the cluster.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.cache().take_notices().into_iter().chain(self.cluster.iter().flat_map(Cluster::take_notices)).collect()
+    }
+
+    /// For user functions that stop when this engine is interrupted.
+    pub fn new_host(&self) -> Host {
+        let interrupter = self.interrupter();
+        Host::new(move || {
+            let cancellation = interrupter.watch();
+            Box::new(move || cancellation.check())
+        })
     }
 
     pub fn cache(&self) -> &Arc<ColumnCache> {
@@ -65,9 +90,20 @@ impl Engine {
         optimizer::optimize(plan)
     }
 
-    /// Optimizes `plan` and starts it.
+    /// Optimizes `plan` and starts it, on the cluster if there is one.
     pub fn run(&self, plan: LogicalPlan) -> Result<Batches> {
-        Ok(self.start(&self.physical(&self.optimize(plan)?)?.root))
+        match &self.cluster {
+            Some(cluster) => cluster.run(self, self.optimize(plan)?),
+            None => self.run_here(plan),
+        }
+    }
+
+    pub fn run_here(&self, plan: LogicalPlan) -> Result<Batches> {
+        self.run_optimized(&self.optimize(plan)?)
+    }
+
+    pub(super) fn run_optimized(&self, optimized: &LogicalPlan) -> Result<Batches> {
+        Ok(self.start(&self.physical(optimized)?.root))
     }
 
     /// Runs an optimized plan to its end. Gives the cost of each of its nodes in post-order, where that is known.
@@ -92,12 +128,21 @@ impl Engine {
         let config = self.state.config().clone().with_extension(cancellation.clone());
         let context = Arc::new(TaskContext::from(&self.state).with_session_config(config));
         let blocks = in_sequence(partitions_of(plan, &context), &Run::new(&context, 1, &Default::default()));
-        Batches {
-            blocks: Some(blocks),
-            schema: planner::nullable(&plan.schema()),
-            cancellation,
-            threads: self.threads.clone(),
-        }
+        self.batches(blocks, &plan.schema(), cancellation)
+    }
+
+    pub(super) fn batches(&self, blocks: Blocks, schema: &Schema, cancellation: Arc<Cancellation>) -> Batches {
+        Batches { blocks: Some(blocks), schema: planner::nullable(schema), cancellation, threads: self.threads.clone() }
+    }
+
+    /// Blocks until `work` is done, or the engine is interrupted.
+    pub(super) fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.threads.wait(work, &self.interrupter.watch())
+    }
+
+    /// For rows that wait for a plan to read them.
+    pub(super) fn store(&self) -> Arc<Store> {
+        Arc::new(Store::new(&(self.memory.clone() as _), self.interrupter.watch(), Count::new()))
     }
 }
 
@@ -113,15 +158,7 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let _inside = self.threads.handle.enter();
-        let blocks = self.blocks.as_mut()?;
-        let next = block_on(std::future::poll_fn(|task| {
-            self.cancellation.waiter.register(task.waker());
-            match self.cancellation.check() {
-                Ok(()) => blocks.poll_next_unpin(task),
-                Err(cancelled) => Poll::Ready(Some(Err(cancelled))),
-            }
-        }));
+        let next = self.threads.wait(self.blocks.as_mut()?.try_next(), &self.cancellation).transpose();
         if !matches!(next, Some(Ok(_))) {
             self.blocks = None;
         }
@@ -136,18 +173,29 @@ impl Drop for Batches {
 }
 
 /// Tokio's threads run partitions. Rayon's, of which a process has one set, share out work inside a step.
-struct Threads {
+pub(super) struct Threads {
     runtime: Option<Runtime>,
-    handle: Handle,
+    pub handle: Handle,
 }
 
 impl Threads {
-    fn new(count: usize) -> Result<Self> {
-        // This fails only if the pool exists already: an earlier engine or the embedding program has sized it.
-        rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build_global().ok();
-        let runtime = runtime::Builder::new_multi_thread().worker_threads(count).thread_stack_size(STACK_BYTES).build();
+    pub fn new(count: usize, uses_network: bool) -> Result<Self> {
+        let mut builder = runtime::Builder::new_multi_thread();
+        if uses_network {
+            builder.enable_all();
+        }
+        let runtime = builder.worker_threads(count).thread_stack_size(STACK_BYTES).build();
         let runtime = runtime.map_err(|cause| Error::execution(format!("cannot start {count} threads: {cause}")))?;
         Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
+    }
+
+    fn wait<T>(&self, work: impl Future<Output = Result<T>>, cancellation: &Cancellation) -> Result<T> {
+        let (_inside, mut work) = (self.handle.enter(), pin!(work));
+        block_on(std::future::poll_fn(|task| {
+            cancellation.waiter.register(task.waker());
+            cancellation.check()?;
+            work.as_mut().poll(task)
+        }))
     }
 }
 

@@ -3,6 +3,7 @@
 use datafusion::common::JoinType;
 use datafusion::logical_expr::{Expr, FetchType, LogicalPlan, Operator};
 
+use super::received::Received;
 use super::scan::estimated_rows;
 
 /// The share of its rows that a grouping, a semi join or a condition is taken to leave, for want of statistics.
@@ -47,6 +48,7 @@ impl Estimate {
                     _ => large,
                 }
             }
+            _ if let Some(received) = Received::of(plan) => Self::exactly(received.count as f64),
             _ if inputs.is_empty() => Self::exactly(1.0),
             _ => Self {
                 rows: inputs.iter().map(|input| input.rows).sum(),

@@ -14,10 +14,13 @@ pub mod generate;
 pub mod scan;
 pub mod transform;
 pub mod window;
+pub mod writing;
 
 mod aggregate;
 mod appended;
 mod buckets;
+#[cfg_attr(not(feature = "cluster"), path = "no_cluster.rs")]
+mod cluster;
 mod cost;
 mod engine;
 mod estimate;
@@ -29,10 +32,14 @@ mod operator;
 mod optimizer;
 mod plain;
 mod planner;
+mod received;
+mod remote;
 mod run;
 mod sequence;
 mod sort;
 
+pub use cluster::{Cluster, serve_executor, serve_scheduler};
 pub use cost::StepCost;
 pub use engine::{Batches, Engine};
 pub use interrupt::{Cancellation, Interrupter};
+pub use remote::{ClusterOptions, ExecutorOptions, Route, StageOutline};

@@ -3,6 +3,7 @@
 mod notes;
 mod report;
 mod sql;
+mod stages;
 mod steps;
 mod trace;
 

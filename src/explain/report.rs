@@ -8,6 +8,7 @@ use datafusion::logical_expr::LogicalPlan;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::stages;
 use super::steps::{Describer, Step, partition_name};
 use crate::analyzer::Plan;
 use crate::error::{Error, Result};
@@ -23,14 +24,24 @@ pub struct Explained {
 }
 
 pub fn report(queries: Vec<Explained>, notes: Vec<String>, mode: ExplainMode, engine: &Engine) -> Result<Vec<Rows>> {
-    let (mut steps, mut costs, mut plans) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut steps, mut costs, mut plans, mut stages) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for Explained { plan, target } in queries {
         let optimized = engine.optimize(plan.logical)?;
         let mut describer = Describer::new(&plan.legend);
+        let earlier_steps = steps.len();
         describer.steps = steps;
         let last = describer.describe(&optimized);
         if let Some(target) = target {
             describer.push("Write", vec![last], target);
+        }
+        if let Some(cluster) = engine.cluster() {
+            let outlines = cluster.outline(engine, &optimized)?;
+            stages.extend(stages::describe(
+                outlines,
+                stages.len(),
+                &describer.steps[earlier_steps..],
+                &describer.writer,
+            ));
         }
         steps = describer.steps;
         if mode == ExplainMode::Analyze {
@@ -44,20 +55,29 @@ pub fn report(queries: Vec<Explained>, notes: Vec<String>, mode: ExplainMode, en
         plans.push(optimized);
     }
     let lines = |text: String| Rows::of_lines([Ok(text.lines().map(String::from).collect())]);
+    let tables = |costs| -> Result<Vec<Rows>> {
+        let steps = table(&steps, costs)?;
+        Ok(match stages.is_empty() {
+            true => vec![steps.with_notes(notes.clone())],
+            false => vec![steps, stages::table(&stages).with_notes(notes.clone())],
+        })
+    };
     Ok(match mode {
-        ExplainMode::Plain => vec![table(&steps, None)?.with_notes(notes)],
-        ExplainMode::Analyze => vec![table(&steps, Some(&costs))?.with_notes(notes)],
-        ExplainMode::Formatted => vec![lines(format!("{:#}", json!({ "steps": steps, "notes": notes })))],
+        ExplainMode::Plain => tables(None)?,
+        ExplainMode::Analyze => tables(Some(&costs))?,
+        ExplainMode::Formatted if stages.is_empty() => {
+            vec![lines(format!("{:#}", json!({ "steps": steps, "notes": notes })))]
+        }
+        ExplainMode::Formatted => {
+            vec![lines(format!("{:#}", json!({ "steps": steps, "stages": stages, "notes": notes })))]
+        }
         ExplainMode::Dependency => vec![lines(dependencies(&plans).to_string())],
         ExplainMode::Extended => {
             let engines_own = |plan: &LogicalPlan| {
                 let physical = engine.physical_text(plan)?;
                 Ok::<_, Error>(lines(format!("Logical plan:\n{}\nPhysical plan:\n{physical}", plan.display_indent())))
             };
-            [Ok(table(&steps, None)?.with_notes(notes))]
-                .into_iter()
-                .chain(plans.iter().map(engines_own))
-                .try_collect()?
+            tables(None)?.into_iter().map(Ok).chain(plans.iter().map(engines_own)).try_collect()?
         }
     })
 }

@@ -225,7 +225,7 @@ impl<'a> Writer<'a> {
     fn kernel(&self, function: &KernelFunction, args: &[Expr]) -> Text {
         let typed = |(arg, ty): (&Expr, &Type)| self.typed(&Typed::new(arg.clone(), ty.clone()));
         let mut texts = args.iter().zip(&function.params).map(typed).collect_vec();
-        if let Some(lambda) = &function.lambda {
+        if let Some((lambda, _)) = &function.lambda {
             let captured = texts.split_off(texts.len() - lambda.captured.len());
             texts.push(self.lambda(lambda, captured));
         }

@@ -131,7 +131,7 @@ impl Tracer<'_> {
             plan.schema().fields().iter().map(|field| Field::new(field.name(), type_of_arrow(field.data_type())));
         let (columns, cache) = (fields.collect_vec(), self.engine.cache());
         let (mut kept, mut count) = (RowsWriter::new(&columns, cache), 0);
-        for batch in self.engine.run(plan)? {
+        for batch in self.engine.run_here(plan)? {
             let batch = batch?;
             count += batch.num_rows();
             kept.write(&batch)?;
@@ -164,7 +164,7 @@ impl Tracer<'_> {
         let counting = LogicalPlanBuilder::from(plan.clone()).aggregate(Vec::<Expr>::new(), [call])?.build()?;
         let in_batch =
             |batch: RecordBatch| batch.column(0).as_primitive::<Int64Type>().values().iter().sum::<i64>() as usize;
-        self.engine.run(counting)?.map_ok(in_batch).sum()
+        self.engine.run_here(counting)?.map_ok(in_batch).sum()
     }
 
     fn first_rows(&self, plan: LogicalPlan, columns: Vec<(String, Typed)>) -> Result<Rows> {
@@ -174,7 +174,7 @@ impl Tracer<'_> {
             .limit(0, Some(self.rows_shown.min(i32::MAX as usize)))?
             .project(exprs)?
             .build()?;
-        let batches: Vec<_> = self.engine.run(plan)?.try_collect()?;
+        let batches: Vec<_> = self.engine.run_here(plan)?.try_collect()?;
         let fields = columns.into_iter().map(|(name, value)| Field::new(name, value.ty)).collect();
         Ok(Rows::new(fields, batches.into_iter().map(Ok)))
     }

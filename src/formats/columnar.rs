@@ -13,7 +13,7 @@ use super::signature::Signature;
 use super::text::literal;
 use crate::error::{Error, Result};
 use crate::types::text::Formatter;
-use crate::types::{Field, Type};
+use crate::types::{Field, Type, Zone};
 
 pub(super) const BATCH_ROWS: usize = 16_384;
 
@@ -28,6 +28,8 @@ pub(super) struct Columnar {
     pub field_match: FieldMatch,
     /// Whether a value that its column cannot hold is NULL, as in Hive, and not an error.
     pub exact: bool,
+    /// That of the shell's machine, for instants in a file that names none.
+    pub local_zone: Zone,
 }
 
 /// How files are compressed when they are written.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::cache::ColumnCache;
 use super::columnar::{Codec, Columnar, ORC_BY_POSITION, PARQUET_BY_POSITION};
 use super::conform::FieldMatch;
@@ -15,11 +17,63 @@ use super::text::{self, TextFormat};
 use super::writer::FileWriter;
 use super::{orc, parquet};
 use crate::error::{Error, Result};
-use crate::types::Field;
+use crate::types::{Field, Zone};
 
 /// A file format with all its options. Cheap to clone.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Format(pub(super) Kind);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "Declaration", try_from = "Declaration")]
+pub struct Format(pub(super) Kind, pub(super) Arc<Declaration>);
+
+/// What a format is made from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Declaration {
+    storage: Storage,
+    table_properties: BTreeMap<String, String>,
+    exact: bool,
+    local_zone: Zone,
+}
+
+impl PartialEq for Format {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl From<Format> for Declaration {
+    fn from(format: Format) -> Self {
+        Arc::unwrap_or_clone(format.1)
+    }
+}
+
+impl TryFrom<Declaration> for Format {
+    type Error = Error;
+
+    fn try_from(declaration: Declaration) -> Result<Self> {
+        Ok(Self(declaration.kind()?, Arc::new(declaration)))
+    }
+}
+
+impl Declaration {
+    fn kind(&self) -> Result<Kind> {
+        let Self { ref storage, exact, local_zone, .. } = *self;
+        let all = storage.serde_properties.iter().chain(&self.table_properties);
+        let properties = Properties(all.map(|(key, value)| (key.as_str(), value.as_str())).collect());
+        let serde = storage.serde_kind()?;
+        let columnar = |codec_key: &str, by_position_key: &str, usual_match: FieldMatch| -> Result<Columnar> {
+            let field_match = if properties.is_true(by_position_key) { FieldMatch::Position } else { usual_match };
+            Ok(Columnar { codec: properties.codec(codec_key)?, field_match, exact, local_zone })
+        };
+        Ok(match (storage.stored_as, serde) {
+            (StoredAs::Orc, _) | (_, SerdeKind::Orc) => {
+                Kind::Orc(columnar("orc.compress", ORC_BY_POSITION, FieldMatch::NameThenPosition)?)
+            }
+            (StoredAs::Parquet, _) | (_, SerdeKind::Parquet) => {
+                Kind::Parquet(columnar("parquet.compression", PARQUET_BY_POSITION, FieldMatch::Name)?)
+            }
+            (StoredAs::TextFile, _) => Kind::Text(Arc::new(TextFormat::new(serde, &properties, exact)?)),
+        })
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -45,22 +99,8 @@ impl Format {
         table_properties: impl IntoIterator<Item = (&'a String, &'a String)>,
         exact: bool,
     ) -> Result<Self> {
-        let all = storage.serde_properties.iter().chain(table_properties);
-        let properties = Properties(all.map(|(key, value)| (key.as_str(), value.as_str())).collect());
-        let serde = storage.serde_kind()?;
-        let columnar = |codec_key: &str, by_position_key: &str, usual_match: FieldMatch| -> Result<Columnar> {
-            let field_match = if properties.is_true(by_position_key) { FieldMatch::Position } else { usual_match };
-            Ok(Columnar { codec: properties.codec(codec_key)?, field_match, exact })
-        };
-        Ok(Self(match (storage.stored_as, serde) {
-            (StoredAs::Orc, _) | (_, SerdeKind::Orc) => {
-                Kind::Orc(columnar("orc.compress", ORC_BY_POSITION, FieldMatch::NameThenPosition)?)
-            }
-            (StoredAs::Parquet, _) | (_, SerdeKind::Parquet) => {
-                Kind::Parquet(columnar("parquet.compression", PARQUET_BY_POSITION, FieldMatch::Name)?)
-            }
-            (StoredAs::TextFile, _) => Kind::Text(Arc::new(TextFormat::new(serde, &properties, exact)?)),
-        }))
+        let table_properties = table_properties.into_iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+        Declaration { storage: storage.clone(), table_properties, exact, local_zone: Zone::local() }.try_into()
     }
 
     pub fn name(&self) -> &'static str {

@@ -1,6 +1,7 @@
 //! Random access to a file's bytes.
 
 use std::fs::{File, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -13,6 +14,7 @@ use bytes::{Buf, Bytes};
 use super::data_file::Origin;
 use super::held::HeldBytes;
 use crate::error::{Error, ErrorKind, Result};
+use crate::s3::Object;
 
 #[derive(Clone)]
 pub(super) enum Input {
@@ -71,9 +73,11 @@ impl Read for InputReader {
     }
 }
 
-/// One version of a file on disk. It is read and never mapped, since a mapped file that shrinks kills the process.
+/// One version of a file on disk or in S3. It is read and never mapped, since a mapped file that shrinks kills the process.
 pub(super) struct DiskFile {
-    path: PathBuf,
+    pub path: PathBuf,
+    pub object: Option<Object>,
+    pub modified: SystemTime,
     origin: Origin,
     pub stamp: Stamp,
     /// Whether the stamp is old enough that any later change must give another.
@@ -98,7 +102,8 @@ impl DiskFile {
 
     pub fn new(path: &Path, origin: Origin) -> Result<Self> {
         let now = SystemTime::now();
-        let stamp = Stamp::new(&path.metadata().map_err(|cause| Error::io(path, cause))?, origin);
+        let metadata = path.metadata().map_err(|cause| Error::io(path, cause))?;
+        let (stamp, modified) = (Stamp::new(&metadata, origin), metadata.modified().unwrap_or(UNIX_EPOCH));
         let mut wait = stamp.settles_at().duration_since(now).ok();
         if origin == Origin::Copied
             && stamp.size >= Self::WORTH_WAITING
@@ -106,7 +111,15 @@ impl DiskFile {
         {
             std::thread::sleep(wait);
         }
-        Ok(Self { path: path.into(), origin, stamp, is_settled: wait.is_none() })
+        Ok(Self { path: path.into(), object: None, modified, origin, stamp, is_settled: wait.is_none() })
+    }
+
+    pub fn in_s3(object: &Object, origin: Origin) -> Self {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let (identity, changed) = ((u64::MAX, hasher.hash_one(&object.path)), (hasher.hash_one(object) as i64, 0));
+        let stamp = Stamp { identity, size: object.size, changed };
+        let Object { path, modified, .. } = object.clone();
+        Self { path, object: Some(object.clone()), modified, origin, stamp, is_settled: true }
     }
 
     fn read(&self, range: Range<u64>) -> Result<Bytes> {
@@ -116,6 +129,9 @@ impl DiskFile {
     }
 
     pub fn read_into(&self, bytes: &mut [u8], offset: u64) -> Result<()> {
+        if let Some(object) = &self.object {
+            return object.read_into(bytes, offset);
+        }
         let failed = |cause: io::Error| Error::new(ErrorKind::Io, cause.to_string());
         let file = File::open(&self.path).map_err(failed)?;
         let outcome = file.read_exact_at(bytes, offset);

@@ -28,7 +28,7 @@ mod writer;
 pub use cache::{ColumnCache, ScanId};
 pub use columnar::PARQUET_BY_POSITION;
 pub use conform::{FieldMatch, conform};
-pub use data_file::{DataFile, Origin};
+pub use data_file::{DataFile, FileAddress, Origin};
 pub use format::{Format, Layout};
 pub use reading::{Batch, Batches};
 pub use rows::RowsWriter;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, RecordBatch, StringViewArray, new_null_array};
 use arrow::compute::{concat_batches, kernels::cmp, nullif};
 use arrow::datatypes::{Schema, SchemaRef};
-use arrow::ipc::{reader::StreamReader, writer::StreamWriter};
 use parking_lot::RwLock;
 
 use super::cache::{ColumnCache, Reservation, ScanId};
@@ -15,7 +14,8 @@ use super::data_file::{Content, DataFile, Origin};
 use super::format::{Kind, Layout};
 use super::held::{Extent, Spill, SpillFile};
 use super::reading::{Batch, Batches, Pieces};
-use crate::error::{Error, Result};
+use crate::columns::Block;
+use crate::error::Result;
 use crate::types::{Field, Type, arrow_fields};
 
 /// Smaller batches are joined until they have this many rows.
@@ -39,6 +39,7 @@ pub(super) struct Rows {
 struct HeldBatch {
     rows: usize,
     size: usize,
+    schema: SchemaRef,
     place: RwLock<Place>,
 }
 
@@ -91,25 +92,21 @@ impl RowsWriter {
             Some(reservation) => Place::Memory(batch, reservation),
             None => Place::Disk(save(&batch, &self.cache.spill_file()?)?),
         };
-        let held = Arc::new(HeldBatch { rows, size, place: RwLock::new(place) });
+        let held = Arc::new(HeldBatch { rows, size, schema: self.schema.clone(), place: RwLock::new(place) });
         self.cache.may_spill(Arc::downgrade(&held) as _);
         Ok(held)
     }
 }
 
 fn save(batch: &RecordBatch, file: &Arc<SpillFile>) -> Result<Extent> {
-    let mut writer = StreamWriter::try_new(Vec::new(), batch.schema_ref())?;
-    writer.write(batch)?;
-    file.append(&writer.into_inner()?)
+    file.append(&Block::from(batch.clone()).to_bytes()?)
 }
 
 impl HeldBatch {
     fn load(&self) -> Result<RecordBatch> {
         match &*self.place.read() {
             Place::Memory(batch, _) => Ok(batch.clone()),
-            Place::Disk(extent) => Ok(StreamReader::try_new(extent.read()?.as_slice(), None)?
-                .next()
-                .ok_or_else(|| Error::internal("spilled rows are missing"))??),
+            Place::Disk(extent) => Block::from_bytes(extent.read()?)?.into_batch(self.schema.clone()),
         }
     }
 }

@@ -1,11 +1,12 @@
 //! One call of a function, as its binder sees it.
 
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
-use super::{Context, Typed};
+use super::{Context, Recipe, Typed};
 use crate::error::{Error, Result};
 use crate::types::Type;
 
@@ -14,6 +15,8 @@ pub struct Call<'a> {
     pub name: &'a str,
     pub args: &'a [Typed],
     pub context: &'a Context,
+    /// The call as it was written, where a binder has made this one of it.
+    pub(super) recipe: &'a Arc<Recipe>,
 }
 
 impl Call<'_> {

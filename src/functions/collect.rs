@@ -46,6 +46,10 @@ fn bind(call: &Call, distinct: bool) -> Result<Aggregate> {
     })
 }
 
+pub fn collecting(distinct: bool) -> Arc<AggregateUDF> {
+    Collect::udf(distinct)
+}
+
 /// What `function(DISTINCT x)` means, if `function` is one of these two. Unlike other aggregates, they care for order.
 pub fn collect_distinct(function: &AggregateUDF) -> Option<Arc<AggregateUDF>> {
     function.inner().downcast_ref::<Collect>().map(|_| Collect::udf(true))

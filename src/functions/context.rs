@@ -1,6 +1,7 @@
 //! What a function may know about the statement that calls it.
 
 use chrono::{DateTime, NaiveDateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;
@@ -9,7 +10,7 @@ use crate::types::Zone;
 const TIME_ZONE: &str = "hive.local.time.zone";
 const FIXED_NOW: &str = "hive.test.currenttimestamp";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Context {
     pub time_zone: Zone,
     /// The statement's start: every call of `current_timestamp` in it agrees.

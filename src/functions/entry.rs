@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use datafusion::logical_expr::{AggregateUDF, ColumnarValue};
 
-use super::{Call, Kernel, LambdaCall, Typed, Windowed};
+use super::{Call, Kernel, LambdaCall, Provider, Typed, Windowed};
 use crate::error::Result;
 use crate::types::{Field, Type};
 
@@ -21,6 +21,7 @@ pub struct Function {
     pub example: Option<(&'static str, &'static str)>,
     pub binder: Binder,
     pub dialect: Dialect,
+    pub provider: Provider,
     /// For a macro, the number of operations that a call of it becomes.
     pub expands_to: usize,
 }
@@ -89,6 +90,7 @@ impl Function {
             example: None,
             binder,
             dialect: Dialect::Hive,
+            provider: Provider::Program,
             expands_to: 0,
         }
     }

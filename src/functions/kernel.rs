@@ -12,7 +12,7 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 
-use super::{Lambda, Typed};
+use super::{Call, Lambda, LambdaUse, Recipe, Typed};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -33,47 +33,27 @@ pub struct KernelFunction {
     pub params: Vec<Type>,
     pub returns: Type,
     /// What it takes from the row are the last arguments.
-    pub lambda: Option<Lambda>,
+    pub lambda: Option<(Lambda, LambdaUse)>,
     pub state: Option<Arc<dyn Stateful>>,
+    /// None for a lambda's and for the intrinsic ones.
+    pub recipe: Option<Arc<Recipe>>,
     kernel: Kernel,
     signature: Signature,
 }
 
+/// A function on its way into an expression.
+pub struct KernelCall {
+    function: KernelFunction,
+    args: Vec<Typed>,
+}
+
 impl KernelFunction {
-    /// The call of `kernel` on `args`, or its value if they are all constants.
-    pub fn apply(name: &str, args: Vec<Typed>, returns: Type, kernel: Kernel, volatile: bool) -> Typed {
-        Self::new(name, &args, returns, kernel, volatile).call(args)
-    }
-
-    pub fn apply_with_lambda(name: &str, args: Vec<Typed>, lambda: Lambda, returns: Type, kernel: Kernel) -> Typed {
-        let function = Self::new(name, &args, returns, kernel, lambda.body.expr.is_volatile());
-        Self { lambda: Some(lambda), ..function }.call(args)
-    }
-
-    pub fn apply_stateful(
-        name: &str,
-        args: Vec<Typed>,
-        returns: Type,
-        kernel: Kernel,
-        state: Arc<dyn Stateful>,
-    ) -> Typed {
-        Self { state: Some(state), ..Self::new(name, &args, returns, kernel, true) }.call(args)
-    }
-
-    fn new(name: &str, args: &[Typed], returns: Type, kernel: Kernel, volatile: bool) -> Self {
-        let params = args.iter().map(|arg| arg.ty.clone()).collect();
-        let signature = Signature::user_defined(if volatile { Volatility::Volatile } else { Volatility::Immutable });
-        Self { name: name.into(), params, returns, lambda: None, state: None, kernel, signature }
-    }
-
-    fn call(self, args: Vec<Typed>) -> Typed {
-        if self.signature.volatility != Volatility::Volatile
-            && let Some(value) = fold(&self.kernel, &args)
-        {
-            return Typed::literal(value, self.returns);
-        }
-        let (args, returns) = (args.into_iter().map(|arg| arg.expr).collect(), self.returns.clone());
-        Typed::new(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(self)), args)), returns)
+    #[expect(clippy::new_ret_no_self, reason = "a kernel is only ever made to be called")]
+    pub fn new(name: &str, args: Vec<Typed>, returns: Type, kernel: Kernel) -> KernelCall {
+        let (name, params) = (name.into(), args.iter().map(|arg| arg.ty.clone()).collect());
+        let signature = Signature::user_defined(Volatility::Immutable);
+        let function = Self { name, params, returns, lambda: None, state: None, recipe: None, kernel, signature };
+        KernelCall { function, args }
     }
 
     /// The function that `expr` calls and its arguments, if it is one of ours.
@@ -82,8 +62,45 @@ impl KernelFunction {
         Some((call.func.inner().downcast_ref()?, &call.args))
     }
 
-    fn identity(&self) -> (&str, &[Type], &Type, &Option<Lambda>) {
+    fn identity(&self) -> (&str, &[Type], &Type, &Option<(Lambda, LambdaUse)>) {
         (&self.name, &self.params, &self.returns, &self.lambda)
+    }
+}
+
+impl KernelCall {
+    pub fn volatile(mut self, is_volatile: bool) -> Self {
+        if is_volatile {
+            self.function.signature.volatility = Volatility::Volatile;
+        }
+        self
+    }
+
+    pub fn bound_by(mut self, call: &Call) -> Self {
+        self.function.recipe = Some(call.recipe.clone());
+        self
+    }
+
+    pub fn with_lambda(mut self, lambda: Lambda, usage: LambdaUse) -> Self {
+        let is_volatile = lambda.body.expr.is_volatile();
+        self.function.lambda = Some((lambda, usage));
+        self.volatile(is_volatile)
+    }
+
+    pub fn with_state(mut self, state: Arc<dyn Stateful>) -> Self {
+        self.function.state = Some(state);
+        self.volatile(true)
+    }
+
+    /// The expression, or its value if the arguments are all constants.
+    pub fn call(self) -> Typed {
+        let Self { function, args } = self;
+        if function.signature.volatility != Volatility::Volatile
+            && let Some(value) = fold(&function.kernel, &args)
+        {
+            return Typed::literal(value, function.returns);
+        }
+        let (args, returns) = (args.into_iter().map(|arg| arg.expr).collect(), function.returns.clone());
+        Typed::new(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(function)), args)), returns)
     }
 }
 

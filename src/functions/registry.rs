@@ -6,7 +6,10 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 
 use super::user::Host;
-use super::{Aggregate, Binder, Call, Context, Function, Generator, KernelFunction, Scalar, Typed, Windowed, families};
+use super::{
+    Aggregate, Binder, Call, Context, Function, Generator, KernelFunction, Provider, Recipe, Scalar, Typed, Windowed,
+    families,
+};
 use crate::error::{Error, Result};
 use crate::types::Type;
 
@@ -14,7 +17,9 @@ type ByName = BTreeMap<String, Arc<Function>>;
 
 static BUILT_IN: LazyLock<ByName> = LazyLock::new(|| {
     let mut by_name = ByName::new();
-    families().into_iter().flat_map(|(_, family)| family).for_each(|function| insert(&mut by_name, function));
+    for function in families().into_iter().flat_map(|(_, family)| family) {
+        insert(&mut by_name, Function { provider: Provider::BuiltIn, ..function });
+    }
     by_name
 });
 
@@ -94,20 +99,21 @@ impl Registry {
     pub fn scalar(&self, name: &str, args: Vec<Typed>, context: &Context) -> Result<Typed> {
         let function = self.get(name)?;
         let Binder::Scalar(bind) = &function.binder else { return Err(not_a(name, "scalar")) };
-        let call = Call { name, args: &args, context };
+        let call = Call { name, args: &args, context, recipe: &Recipe::new(name, function, &args, context) };
         bind(&call).and_then(|bound| bound.apply(function.name(), &call)).map_err(|error| usage(error, function))
     }
 
     pub fn aggregate(&self, name: &str, args: &[Typed], context: &Context) -> Result<Aggregate> {
         let function = self.get(name)?;
         let Binder::Aggregate(bind) = &function.binder else { return Err(not_a(name, "aggregate")) };
-        bind(&Call { name, args, context }).map_err(|error| usage(error, function))
+        bind(&Call { name, args, context, recipe: &Recipe::new(name, function, args, context) })
+            .map_err(|error| usage(error, function))
     }
 
     /// A call with `OVER`: of a window function, or of any aggregate.
     pub fn window(&self, name: &str, args: &[Typed], context: &Context) -> Result<Windowed> {
         let function = self.get(name)?;
-        let call = Call { name, args, context };
+        let call = Call { name, args, context, recipe: &Recipe::new(name, function, args, context) };
         let bound = match &function.binder {
             Binder::Window(bind) => bind(&call),
             Binder::Aggregate(bind) => bind(&call).map(Windowed::from),
@@ -119,7 +125,8 @@ impl Registry {
     pub fn table(&self, name: &str, args: &[Typed], context: &Context) -> Result<Generator> {
         let function = self.get(name)?;
         let Binder::Table(bind) = &function.binder else { return Err(not_a(name, "table-generating")) };
-        bind(&Call { name, args, context }).map_err(|error| usage(error, function))
+        bind(&Call { name, args, context, recipe: &Recipe::new(name, function, args, context) })
+            .map_err(|error| usage(error, function))
     }
 }
 
@@ -132,7 +139,7 @@ impl Scalar {
                 call.arity(params.len()..=params.len())?;
                 let cast = |(arg, param): (&Typed, _)| arg.clone().cast(param).map_err(|_| call.mismatch());
                 let args = call.args.iter().zip(&params).map(cast).collect::<Result<_>>()?;
-                Ok(KernelFunction::apply(name, args, returns, kernel, volatile))
+                Ok(KernelFunction::new(name, args, returns, kernel).volatile(volatile).bound_by(call).call())
             }
         }
     }

@@ -1,14 +1,12 @@
 //! An expression of the plan together with its Hive type.
 
-use std::sync::Arc;
-
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::logical_expr::{ColumnarValue, Expr, lit};
 use datafusion::physical_expr::create_physical_expr;
 
-use super::KernelFunction;
+use super::intrinsics;
 use crate::error::{Error, Result};
 use crate::types::{self, Type, decimal};
 
@@ -68,9 +66,7 @@ impl Typed {
         if self.constant().is_none() && decimal::widens_exactly(&self.ty, to) {
             return Ok(Typed::new(datafusion::logical_expr::cast(self.expr, to.arrow()), to.clone()));
         }
-        let (from, target) = (self.ty.clone(), to.clone());
-        let kernel = move |args: &[ColumnarValue], rows| types::cast(&args[0].to_array(rows)?, &from, &target);
-        Ok(KernelFunction::apply("cast", vec![self], to.clone(), Arc::new(kernel), false))
+        Ok(intrinsics::cast(self, to))
     }
 
     /// Whether the expression may stand twice in a plan: it gives the same value both times, and it is small enough

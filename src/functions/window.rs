@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::AggregateUDF;
+use serde::{Deserialize, Serialize};
 
 use super::{Aggregate, Call, Function, Typed};
 use crate::error::{Error, Result};
@@ -20,8 +21,8 @@ pub struct Windowed {
     pub ignore_nulls: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum WindowFunction {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum WindowFunction<A = Arc<AggregateUDF>> {
     RowNumber,
     Rank,
     DenseRank,
@@ -33,7 +34,25 @@ pub enum WindowFunction {
     /// The value in the frame's row with this index, from 0.
     Nth(usize),
     Last,
-    Aggregate(Arc<AggregateUDF>),
+    Aggregate(A),
+}
+
+impl<A> WindowFunction<A> {
+    pub fn try_map<B>(self, convert: impl FnOnce(A) -> Result<B>) -> Result<WindowFunction<B>> {
+        use WindowFunction::*;
+        Ok(match self {
+            RowNumber => RowNumber,
+            Rank => Rank,
+            DenseRank => DenseRank,
+            PercentRank => PercentRank,
+            CumeDist => CumeDist,
+            Ntile(tiles) => Ntile(tiles),
+            Shift(rows) => Shift(rows),
+            Nth(index) => Nth(index),
+            Last => Last,
+            Aggregate(function) => Aggregate(convert(function)?),
+        })
+    }
 }
 
 impl WindowFunction {

@@ -5,6 +5,7 @@ use clap::builder::styling::AnsiColor;
 
 use super::terminal::{self, harmless};
 use crate::error::{Error, ErrorKind};
+use crate::secrets;
 use crate::syntax::script::Statement;
 
 const PREFIX: &str = "FAILED: ";
@@ -21,13 +22,13 @@ pub fn describe(error: &Error, place: Option<Place>, on_terminal: bool) -> Strin
     let prefix = if is_coloured { terminal::paint(AnsiColor::Red.on_default().bold(), PREFIX) } else { PREFIX.into() };
     // Over the `^C` that the terminal has echoed.
     let start = if on_terminal && error.kind() == ErrorKind::Cancelled { "\r" } else { "" };
-    let mut lines = vec![format!("{start}{prefix}{}", harmless(error.message()))];
+    let mut lines = vec![format!("{start}{prefix}{}", harmless(&secrets::hide(error.message())))];
     if let Some(place) = place {
         let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
         let renderer = if on_terminal { renderer.term_width(terminal::size().0) } else { renderer };
         lines.extend(snippet(error, place, &renderer).or_else(|| location(place)));
     }
-    lines.extend(error.help().map(|help| format!("help: {}", harmless(help))));
+    lines.extend(error.help().map(|help| format!("help: {}", harmless(&secrets::hide(help)))));
     lines.join("\n") + "\n"
 }
 
@@ -37,7 +38,7 @@ fn snippet(error: &Error, Place { script, statement }: Place, renderer: &Rendere
     // Only a named script has its column shown.
     let indent = if script.is_some() { statement.indent } else { 0 };
     let cause = AnnotationKind::Primary.span(indent + span.start..indent + span.end);
-    let source = Snippet::source(" ".repeat(indent) + text).line_start(statement.line);
+    let source = Snippet::source(" ".repeat(indent) + &secrets::hide(text)).line_start(statement.line);
     let source = source.path(script.map(harmless)).annotation(cause);
     Some(renderer.render(&[Group::with_level(Level::ERROR).element(source)]))
 }

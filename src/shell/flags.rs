@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +10,11 @@ use clap::{ArgAction, Args, Parser, ValueHint};
 
 use super::testing;
 use crate::error::Result;
+use crate::execution::{ClusterOptions, ExecutorOptions};
 use crate::session::Options;
 use crate::settings::{self, OutputFormat, Settings};
+
+const USUAL_SCHEDULER: &str = "127.0.0.1:50050";
 
 /// Apache Hive's SQL shell, with no JVM, Hadoop or server.
 ///
@@ -65,6 +69,15 @@ pub struct Flags {
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     fs_root: Option<PathBuf>,
 
+    #[command(flatten)]
+    machine: Machine,
+
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+#[derive(Args)]
+pub struct Machine {
     /// How many cores a statement may use [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -74,12 +87,85 @@ pub struct Flags {
     memory_limit: Option<usize>,
 }
 
+#[derive(Args)]
+pub struct Secret {
+    /// The file with the cluster's shared secret, which any address but loopback needs
+    #[arg(long, value_name = "FILE")]
+    pub secret_file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ClusterFlags {
+    /// Run queries on the cluster that has this scheduler
+    #[arg(long, value_name = "HOST:PORT")]
+    cluster: Option<String>,
+
+    #[command(flatten)]
+    secret: Secret,
+}
+
+impl ClusterFlags {
+    pub fn options(&self) -> Option<ClusterOptions> {
+        let secret_file = self.secret.secret_file.clone();
+        self.cluster.clone().map(|scheduler| ClusterOptions { scheduler, secret_file })
+    }
+
+    /// The flags that give another process the same cluster.
+    pub fn to_flags(&self) -> impl Iterator<Item = OsString> {
+        let scheduler = self.cluster.iter().map(|address| ["--cluster".into(), address.into()]);
+        scheduler.chain(self.secret.secret_file.iter().map(|file| ["--secret-file".into(), file.into()])).flatten()
+    }
+}
+
+#[derive(Args)]
+pub struct ExecutorFlags {
+    /// The scheduler to work for
+    #[arg(long, value_name = "HOST:PORT", default_value = USUAL_SCHEDULER)]
+    scheduler: String,
+
+    /// Where the shell and the other executors reach this one. Port 0 is any free one
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:0")]
+    listen: SocketAddr,
+
+    /// Run the scripts of TRANSFORM, and functions in Python and Java, for anyone who can use the cluster
+    #[arg(long)]
+    allow_user_code: bool,
+
+    #[command(flatten)]
+    secret: Secret,
+
+    #[command(flatten)]
+    machine: Machine,
+}
+
+impl ExecutorFlags {
+    pub fn options(&self) -> ExecutorOptions {
+        ExecutorOptions {
+            cluster: ClusterOptions { scheduler: self.scheduler.clone(), secret_file: self.secret.secret_file.clone() },
+            listen: self.listen,
+            threads: self.machine.threads.map(usize::from),
+            memory_limit: self.machine.memory_limit,
+            allows_user_code: self.allow_user_code,
+        }
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
     /// Run scripts and check the answers written in them
     Test(testing::Options),
     /// Print the script that completes these flags in a shell
     Completions { shell: clap_complete::Shell },
+    /// Hand out a cluster's tasks
+    Scheduler {
+        #[arg(long, value_name = "IP:PORT", default_value = USUAL_SCHEDULER)]
+        listen: SocketAddr,
+
+        #[command(flatten)]
+        secret: Secret,
+    },
+    /// Do a cluster's work on this machine
+    Executor(ExecutorFlags),
 }
 
 #[derive(Args)]
@@ -128,8 +214,9 @@ impl Flags {
         Options {
             warehouse: self.warehouse.clone(),
             fs_root: self.fs_root.clone(),
-            threads: self.threads.map(usize::from),
-            memory_limit: self.memory_limit,
+            threads: self.machine.threads.map(usize::from),
+            memory_limit: self.machine.memory_limit,
+            cluster: self.cluster.options(),
         }
     }
 

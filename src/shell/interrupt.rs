@@ -21,16 +21,25 @@ static PRESSES: AtomicUsize = AtomicUsize::new(0);
 
 /// A script that does not stop is ended by the third press. The prompt never is, since it holds the user's tables.
 pub fn watch(interrupter: Interrupter, at_prompt: bool) -> Result<()> {
+    on_signals(move || {
+        if PRESSES.fetch_add(1, Ordering::Relaxed) >= 2 && !at_prompt {
+            remove_all_then(|| process::exit(EXIT_STATUS.into()));
+        }
+        interrupter.interrupt();
+    })
+}
+
+/// For a server, which Ctrl-C ends too.
+pub fn end_on_any_signal() -> Result<()> {
+    on_signals(|| remove_all_then(|| process::exit(EXIT_STATUS.into())))
+}
+
+fn on_signals(interrupt: impl Fn() + Send + 'static) -> Result<()> {
     let mut signals = Signals::new([SIGINT].into_iter().chain([SIGHUP, SIGTERM].into_iter().filter(is_fatal)))
         .map_err(|cause| Error::internal(format!("cannot watch for Ctrl-C: {cause}")))?;
     thread::spawn(move || {
         for signal in &mut signals {
-            if signal != SIGINT {
-                remove_all_then(|| _ = emulate_default_handler(signal));
-            } else if PRESSES.fetch_add(1, Ordering::Relaxed) >= 2 && !at_prompt {
-                remove_all_then(|| process::exit(EXIT_STATUS.into()));
-            }
-            interrupter.interrupt();
+            if signal == SIGINT { interrupt() } else { remove_all_then(|| _ = emulate_default_handler(signal)) }
         }
     });
     Ok(())

@@ -24,6 +24,8 @@ use clap::CommandFactory;
 use self::flags::{Flags, Subcommand};
 use self::input::Script;
 use self::runner::{Flow, Mode, Runner, Stop};
+use crate::error::Result;
+use crate::execution::{serve_executor, serve_scheduler};
 use crate::panics;
 use crate::session::Session;
 use crate::syntax::quoting::quote_name;
@@ -36,6 +38,10 @@ pub fn main() -> ExitCode {
     let outcome = match &flags.subcommand {
         Some(Subcommand::Test(options)) => testing::run(options, &mut out),
         Some(Subcommand::Completions { shell }) => write_completions(*shell, &mut out),
+        Some(Subcommand::Scheduler { listen, secret }) => {
+            serve(|| serve_scheduler(*listen, secret.secret_file.as_deref()))
+        }
+        Some(Subcommand::Executor(flags)) => serve(|| serve_executor(&flags.options())),
         None => run(&flags, &mut out),
     };
     match outcome.and_then(|()| Ok(out.flush()?)) {
@@ -47,6 +53,11 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn serve(server: impl FnOnce() -> Result<()>) -> Flow {
+    interrupt::end_on_any_signal()?;
+    Ok(server()?)
 }
 
 fn write_completions(shell: clap_complete::Shell, out: &mut dyn Write) -> Flow {

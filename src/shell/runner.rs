@@ -10,6 +10,7 @@ use super::progress::{AfterProgress, Progress};
 use super::{interrupt, terminal};
 use crate::error::{Error, ErrorKind};
 use crate::output::{Output, Purpose};
+use crate::secrets;
 use crate::session::Session;
 use crate::syntax::command::{COMMANDS, Command, Verb};
 use crate::syntax::script::Statement;
@@ -100,7 +101,8 @@ impl<'a> Runner<'a> {
         interrupt::check()?;
         let text = &statement.text;
         if self.mode.verbose {
-            writeln!(self.out, "{}", terminal::harmless(&variables::replace(text, self.session.settings())?))?;
+            let replaced = variables::replace(text, self.session.settings())?;
+            writeln!(self.out, "{}", terminal::harmless(&secrets::hide(&replaced)))?;
             self.out.flush()?;
         }
         let Some(command) = Command::parse(text) else { return self.run_sql(text) };

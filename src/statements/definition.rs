@@ -6,6 +6,7 @@ use super::Scope;
 use crate::catalog::{Buckets, Constraint, Kind, Table};
 use crate::error::{Error, Result};
 use crate::formats::{Storage, StoredAs};
+use crate::secrets;
 use crate::syntax::ast::{self, ColumnDefinition, Name, StorageClauses, TableName};
 use crate::syntax::variables;
 use crate::types::{Field, Type};
@@ -142,11 +143,33 @@ pub fn settle(scope: &Scope, table: &mut Table) -> Result<()> {
     for name in table.buckets.iter().flat_map(|buckets| buckets.all_columns()) {
         table.position(name).map_err(|error| error.within("it is needed for the buckets"))?;
     }
+    // Hive keeps the letter case of a struct's fields only in ORC and Parquet.
+    if !table.format(&table.storage, scope.settings)?.describes_itself() {
+        table.columns.iter_mut().for_each(|column| lower_field_names(&mut column.ty));
+    }
+    let mut properties = table.properties.iter().chain(&table.storage.serde_properties);
+    if let Some((key, _)) =
+        properties.find(|(key, value)| key.starts_with("fs.") && secrets::are_in(&format!("{key}={value}")))
+    {
+        let error = Error::semantic(format!("the catalog keeps no credentials, such as '{key}'"));
+        return Err(error.with_help("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environment"));
+    }
     if table.storage.has_only_strings() {
         table.columns.iter_mut().for_each(|column| column.ty = Type::String);
     }
     let mut storages = table.layouts.iter().map(|layout| &layout.storage).chain([&table.storage]);
     storages.try_for_each(|storage| table.format(storage, scope.settings).map(drop))
+}
+
+fn lower_field_names(ty: &mut Type) {
+    match ty {
+        Type::Array(element) | Type::Map(_, element) => lower_field_names(element),
+        Type::Struct(fields) => fields.iter_mut().for_each(|Field { name, ty }| {
+            *name = name.to_lowercase();
+            lower_field_names(ty);
+        }),
+        _ => {}
+    }
 }
 
 /// As in Hive, a table holds `array()`, `map()` and `array(null)` as collections of strings.

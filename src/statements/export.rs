@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 
 use super::insert::{PlannedWrite, Target};
-use super::{Scope, definition, sink};
+use super::{Scope, definition};
 use crate::analyzer::Plan;
 use crate::catalog::{Location, Properties, Transaction, folder};
 use crate::error::{Error, Result};
+use crate::execution::writing::create_file;
 use crate::formats::{Format, Storage};
 use crate::functions::Typed;
 use crate::syntax::ast::{Path, Query, StorageClauses};
@@ -40,17 +41,19 @@ pub fn plan(scope: &Scope, path: &Path, clauses: &StorageClauses, query: &Query)
 /// Scripts that go on to read an export expect Hive's name for its file, and expect the file even with no rows.
 pub fn write(scope: &Scope, directory: &Directory, plan: Plan, transaction: &mut Transaction) -> Result<()> {
     let destination = transaction.open(&directory.location, None, true)?;
+    // There, a new object could not take an old one's name and still be undone.
+    let is_in_s3 = directory.location.is_in_s3();
     let mut name = String::new();
     let path = transaction.stage(&destination, |sequence| {
-        name = format!("{sequence:06}_0");
+        name = if is_in_s3 { folder::written_name(0, sequence) } else { format!("{sequence:06}_0") };
         name.clone()
     })?;
-    let mut writer = sink::create(&path, &directory.format, &plan.columns)?;
+    let mut writer = create_file(&path, &directory.format, &plan.columns)?;
     for batch in scope.engine.run(plan.logical)? {
         writer.write(&batch?)?;
     }
     writer.finish()?;
-    if directory.format.describes_itself() {
+    if is_in_s3 || directory.format.describes_itself() {
         return Ok(());
     }
     let size = fs::metadata(&path).map_err(|error| Error::io(&path, error))?.len();

@@ -10,19 +10,56 @@ use super::outlet::Outlet;
 use super::sink::TableTarget;
 use super::{Scope, insert, partition_spec};
 use crate::analyzer::Plan;
-use crate::catalog::{Transaction, folder, matching_paths};
+use crate::catalog::{Transaction, folder, matching_objects, matching_paths, nested_folder};
 use crate::error::{Error, Result};
 use crate::execution::scan::{PartitionSnapshot, TableSnapshot};
-use crate::formats::{DataFile, Format, Layout, Origin};
+use crate::formats::{ColumnCache, DataFile, Format, Layout, Origin};
 use crate::output::Output;
+use crate::s3::{self, Object};
 use crate::syntax::ast::Load;
+use crate::temporary::TemporaryFolder;
 use crate::types::Field;
+
+/// A file to load.
+struct Source {
+    path: PathBuf,
+    /// If it is in S3.
+    object: Option<Object>,
+}
+
+impl Source {
+    fn open(&self) -> Result<Arc<DataFile>> {
+        Ok(Arc::new(match &self.object {
+            Some(object) => DataFile::in_s3(object, Origin::User),
+            None => DataFile::on_disk(&self.path, Origin::User)?,
+        }))
+    }
+
+    fn copy_to(&self, copy: &Path) -> Result<()> {
+        if let Some(object) = &self.object {
+            return object.download(copy);
+        }
+        let copied = reflink_copy::reflink_or_copy(&self.path, copy);
+        copied.map(drop).map_err(|error| Error::io(&self.path, error).within("cannot copy"))
+    }
+
+    fn private_copy(&self, cache: &ColumnCache) -> Result<DataFile> {
+        if self.object.is_none() {
+            return DataFile::private_copy(&self.path, cache);
+        }
+        let folder = TemporaryFolder::new()?;
+        let copy = folder.path().join("object");
+        self.copy_to(&copy)?;
+        Ok(DataFile::private_copy(&copy, cache)?.named(self.path.display().to_string()))
+    }
+}
 
 pub fn load(scope: &Scope, load: &Load, transaction: &mut Transaction) -> Result<Output> {
     let table = scope.stored_table(&load.target.table)?;
     let values = partition_spec::leading(scope, &table, &load.target.partition)?;
-    let path = scope.catalog.files().path(&scope.locate(&load.path)?)?;
-    let sources = sources(&path).map_err(|error| not_found_help(error, load).at(load.path.span))?;
+    let path = scope.catalog.files().address(&scope.locate(&load.path)?)?;
+    let sources = if s3::names_object(&path) { objects(&path) } else { local_files(&path) };
+    let sources = sources.map_err(|error| not_found_help(error, load).at(load.path.span))?;
     if values.len() < table.partition_columns.len() {
         return load_partitions(scope, load, TableTarget::new(table, values, load.overwrite), &sources, transaction);
     }
@@ -49,14 +86,13 @@ fn load_partitions(
     scope: &Scope,
     load: &Load,
     target: TableTarget,
-    sources: &[PathBuf],
+    sources: &[Source],
     transaction: &mut Transaction,
 ) -> Result<Output> {
     let table = target.table.clone();
     let (columns, format) =
         ([&table.columns, target.dynamic_columns()].concat(), table.format(&table.storage, scope.settings)?);
-    let files = sources.iter().map(|source| DataFile::on_disk(source, Origin::User).map(Arc::new));
-    let files = files.collect::<Result<Vec<_>>>()?;
+    let files = sources.iter().map(Source::open).collect::<Result<Vec<_>>>()?;
     let output = check(scope, &files, &format, &columns)?;
     let whole = PartitionSnapshot { values: Vec::new(), format, columns: columns.clone(), files: files.into() };
     let plan = Plan::of_snapshot(TableSnapshot {
@@ -70,7 +106,7 @@ fn load_partitions(
         batch.as_ref().is_ok_and(|batch| batch.column(columns.len() - 1).null_count() == batch.num_rows())
     };
     // Without that column in the files, PARTITION was more likely forgotten.
-    if scope.engine.run(plan.logical.clone())?.find(|batch| !is_blank(batch)).transpose()?.is_none() {
+    if scope.engine.run_here(plan.logical.clone())?.find(|batch| !is_blank(batch)).transpose()?.is_none() {
         partition_spec::complete(scope, &table, &load.target.partition)?;
     }
     let names: Vec<_> = columns.into_iter().map(|column| column.name).collect();
@@ -82,22 +118,22 @@ fn load_partitions(
 
 fn take_in(
     scope: &Scope,
-    source: &Path,
+    source: &Source,
     overwrite: bool,
     outlet: &mut Outlet,
     transaction: &mut Transaction,
 ) -> Result<Arc<DataFile>> {
-    if !overwrite && outlet.folder().is_some_and(|own| source.parent() == Some(&own.folder)) {
+    if !overwrite && outlet.folder().is_some_and(|own| source.path.parent() == Some(&own.folder)) {
         // The table has this file already, and a copy would double its rows.
-        return DataFile::on_disk(source, Origin::User).map(Arc::new);
+        return source.open();
     }
-    let Some(copy) = outlet.stage(transaction, |sequence| folder::copy_name(sequence, source))? else {
-        let file = Arc::new(DataFile::private_copy(source, scope.engine.cache())?);
+    let Some(copy) = outlet.stage(transaction, |sequence| folder::copy_name(sequence, &source.path))? else {
+        let file = Arc::new(source.private_copy(scope.engine.cache())?);
         outlet.hold(file.clone());
         return Ok(file);
     };
-    reflink_copy::reflink_or_copy(source, &copy).map_err(|error| Error::io(source, error).within("cannot copy"))?;
-    Ok(Arc::new(DataFile::on_disk(&copy, Origin::Copied)?.named(source.display().to_string())))
+    source.copy_to(&copy)?;
+    Ok(Arc::new(DataFile::on_disk(&copy, Origin::Copied)?.named(source.path.display().to_string())))
 }
 
 fn not_found_help(error: Error, load: &Load) -> Error {
@@ -109,8 +145,16 @@ fn not_found_help(error: Error, load: &Load) -> Error {
     }
 }
 
+fn objects(path: &Path) -> Result<Vec<Source>> {
+    let objects = matching_objects(path)?;
+    if objects.is_empty() {
+        return Err(Error::io(path, "there is no such object"));
+    }
+    Ok(objects.into_iter().map(|object| Source { path: object.path.clone(), object: Some(object) }).collect())
+}
+
 /// The files that `path` means: itself, those in it, or those that it matches and those in folders that it matches.
-fn sources(path: &Path) -> Result<Vec<PathBuf>> {
+fn local_files(path: &Path) -> Result<Vec<Source>> {
     let mut files = Vec::new();
     for found in matching_paths(path)?.into_iter().filter(|found| found == path || !folder::is_hidden(found)) {
         if found.is_dir() {
@@ -123,9 +167,7 @@ fn sources(path: &Path) -> Result<Vec<PathBuf>> {
     for file in &files {
         let kind = fs::metadata(file).map_err(|error| Error::io(file, error))?;
         if kind.is_dir() {
-            let help =
-                "LOAD DATA does not look into subfolders: load each, or match their files with a pattern: dir/*/*";
-            return Err(Error::io(file, "this is a folder inside the folder").with_help(help));
+            return Err(nested_folder(file));
         } else if !kind.is_file() {
             return Err(Error::io(file, "this is not a regular file"));
         }
@@ -136,5 +178,5 @@ fn sources(path: &Path) -> Result<Vec<PathBuf>> {
         let names = neighbours.iter().map(|entry| entry.file_name().to_string_lossy().into_owned());
         return Err(error.suggesting(&path.file_name().unwrap_or_default().to_string_lossy(), names));
     }
-    Ok(files)
+    Ok(files.into_iter().map(|path| Source { path, object: None }).collect())
 }

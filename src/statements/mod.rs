@@ -17,7 +17,6 @@ mod drop;
 mod explain;
 mod export;
 mod function;
-mod guard;
 mod insert;
 mod load;
 mod outlet;
@@ -35,8 +34,6 @@ mod tree;
 mod view;
 
 use std::sync::Arc;
-
-pub use guard::guarded;
 
 pub use self::resources::Resources;
 use crate::analyzer::{Analyzer, Environment};
@@ -88,6 +85,7 @@ impl State {
 
     pub fn execute(&mut self, statement: &Statement, sql: &str) -> Result<Output> {
         self.engine.interrupter().reset();
+        self.engine.cluster().inspect(|cluster| cluster.configure(&self.settings));
         let cancellation = &*self.engine.interrupter().watch();
         let writes = matches!(statement, Statement::Write(_));
         let lease = if writes {

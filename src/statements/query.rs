@@ -2,11 +2,12 @@
 
 use arrow::array::{AsArray, RecordBatch};
 
-use super::{Scope, guarded, result_file};
+use super::{Scope, result_file};
 use crate::catalog::Lease;
 use crate::error::Result;
 use crate::execution::Batches;
 use crate::output::Rows;
+use crate::panics::guarded;
 use crate::syntax::ast::Query;
 use crate::types::{self, Type};
 

@@ -27,11 +27,15 @@ pub fn check(scope: &Scope, name: &TableName, options: Options, transaction: &mu
     }
     let Search { found: mut unknown, notices, .. } = search;
     // A renamed partition of an external table keeps its folder, whose rows must not be counted twice.
-    let taken = known.values().filter_map(|partition| partition.location.as_ref()).map(|location| files.path(location));
+    let taken =
+        known.values().filter_map(|partition| partition.location.as_ref()).map(|location| files.address(location));
     let taken = taken.collect::<Result<HashSet<_>>>()?;
-    let is_taken = |location: &Location| files.path(location).is_ok_and(|path| taken.contains(&path));
+    let is_taken = |location: &Location| files.address(location).is_ok_and(|path| taken.contains(&path));
     unknown.retain(|name, partition| !known.contains_key(name) && !partition.location.as_ref().is_some_and(is_taken));
-    let is_gone = |location: &Location| files.path(location).is_ok_and(|path| matches!(path.try_exists(), Ok(false)));
+    let is_gone = |location: &Location| match files.address(location) {
+        Ok(path) if location.is_in_s3() => matches!(folder::children(&path), Ok(None)),
+        path => path.is_ok_and(|path| matches!(path.try_exists(), Ok(false))),
+    };
     let missing = known
         .iter()
         .filter(|(_, partition)| table.is_partitioned() && partition.location.as_ref().is_some_and(is_gone));
@@ -65,7 +69,7 @@ impl Search<'_> {
     /// `location` is the folder for the partition values so far.
     fn look_below(&mut self, location: &Location, values: &[Value]) -> Result<()> {
         self.scope.cancellation.check()?;
-        let path = self.scope.catalog.files().path(location)?;
+        let path = self.scope.catalog.files().address(location)?;
         let Some(column) = self.table.partition_columns.get(values.len()) else {
             let partition = Partition { location: Some(location.clone()), ..self.table.new_partition(values.into()) };
             match self.found.entry(partition_name(&self.table.partition_columns, values)) {
@@ -76,10 +80,9 @@ impl Search<'_> {
             }
             return Ok(());
         };
-        for entry in if path.is_dir() { folder::entries(&path)? } else { Vec::new() } {
-            let (name, path) = (entry.file_name(), entry.path());
-            let text =
-                name.to_str().and_then(|name| value_in_folder_name(&column.name, name)).filter(|_| path.is_dir());
+        for (path, is_folder) in folder::children(&path)?.unwrap_or_default() {
+            let name = path.file_name().unwrap_or_default();
+            let text = name.to_str().and_then(|name| value_in_folder_name(&column.name, name)).filter(|_| is_folder);
             match text.map(|text| partition_spec::canonical(&text, &column.ty)) {
                 Some(Ok(value)) => self.look_below(&location.join(name), &[values, &[value]].concat())?,
                 Some(Err(error)) => self.notices.push(format!("Skipped {}: {error}", path.display())),

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::error::{Error, Result};
 use crate::output::{Output, Rows};
+use crate::secrets;
 use crate::settings::{self, Settings};
 use crate::syntax::script::starts_statement;
 use crate::syntax::variables::lookup;
@@ -14,12 +15,15 @@ pub fn set(argument: &str, settings: &mut Settings) -> Result<Output> {
     let lines = match argument.split_once('=') {
         Some((key, value)) => {
             refuse_swallowed_statement(value)?;
-            return assign(key.trim(), value.trim(), settings).map(|()| Output::default());
+            assign(key.trim(), value.trim(), settings)?;
+            let is_for_s3 = ["fs.s3a.access.key", "fs.s3a.endpoint"].contains(&key.trim());
+            let notice = || format!("{} changes nothing: S3 is set up by the AWS_* environment variables", key.trim());
+            return Ok(Output { notices: is_for_s3.then(notice).into_iter().collect(), ..Output::default() });
         }
         None if argument.is_empty() || argument == "-v" => everything(settings, argument == "-v"),
         None => vec![show(argument, settings)?],
     };
-    Ok(Rows::of_lines([Ok(lines)]).into())
+    Ok(Rows::of_lines([Ok(lines.iter().map(|line| secrets::hide(line).into()).collect())]).into())
 }
 
 pub fn reset(argument: &str, settings: &mut Settings) -> Output {

@@ -1,29 +1,22 @@
-//! Deals a query's rows out to the files of a table: one for each partition and bucket that gets any.
+//! Makes a query's rows new files of a table, in a transaction.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::PathBuf;
 use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, UInt32Array};
-use arrow::compute::{concat_batches, take_record_batch};
-use arrow::datatypes::{Int32Type, Schema, SchemaRef};
-use rayon::prelude::*;
 
 use super::Scope;
 use super::outlet::Outlet;
 use super::partition_spec::Value;
 use crate::analyzer::Plan;
-use crate::catalog::{DEFAULT_PARTITION, Table, Transaction, folder};
+use crate::catalog::{Location, Table, Transaction, folder};
 use crate::error::{Error, Result};
-use crate::formats::{ColumnCache, FileWriter, Format, RowsWriter};
-use crate::types::{Field, arrow_fields};
-
-const MAX_DYNAMIC_PARTITIONS: usize = 100_000;
-/// Rows wait until there are this many bytes of them, so that each of many partitions gets them in large batches.
-const WAITING_BYTES: usize = 64 << 20;
-/// Each costs a file descriptor and its buffers. Beyond these, a file is closed as soon as it has its waiting rows.
-const MAX_OPEN_FILES: usize = 32;
+use crate::execution::Cluster;
+use crate::execution::writing::{
+    Outlets, RowShape, SharedWrite, Writer, WrittenFile, check_partition_count, write_rows,
+};
+use crate::formats::RowsWriter;
+use crate::types::Field;
 
 pub struct TableTarget {
     pub table: Arc<Table>,
@@ -45,210 +38,89 @@ impl TableTarget {
     }
 }
 
-/// The columns of `plan` are the table's, then the dynamic partition values as strings, then any bucket hash.
+/// The columns of `plan` are as a [`RowShape`] says.
 pub fn write(scope: &Scope, target: &TableTarget, plan: Plan, transaction: &mut Transaction) -> Result<()> {
-    let mut sink = Sink {
-        scope,
-        target,
-        transaction,
-        schema: Arc::new(Schema::new(arrow_fields(&target.table.columns))),
-        partitions: Vec::new(),
-        by_key: foldhash::HashMap::default(),
-        waiting: Vec::new(),
-        waiting_rows: 0,
-        waiting_bytes: 0,
-    };
-    if target.dynamic_columns().is_empty() {
-        sink.partition(b"", Vec::new)?;
+    let table = &target.table;
+    let buckets = table.buckets.as_ref().map(|buckets| buckets.count);
+    let shape = RowShape { columns: table.columns.clone(), dynamic_values: target.dynamic_columns().len(), buckets };
+    let mut sink = Sink { scope, target, transaction, outlets: Vec::new() };
+    if let Some(cluster) = scope.engine.cluster()
+        && let Some(folder) = sink.shared_staging_folder()?
+    {
+        sink.adopt_from(
+            cluster,
+            plan,
+            SharedWrite { shape, format: table.format(&table.storage, scope.settings)?, folder },
+        )?;
+    } else {
+        for (partition, rows) in write_rows(scope.engine.run(plan.logical)?, &shape, &mut sink, scope.cancellation)? {
+            let outlet = &mut sink.outlets[partition];
+            outlet.hold(rows.finish(outlet.next_held_name(table))?);
+        }
     }
-    for batch in scope.engine.run(plan.logical)? {
-        sink.push(&batch?)?;
-    }
-    sink.finish()
+    sink.outlets.into_iter().for_each(|outlet| outlet.close(table, transaction));
+    Ok(())
 }
 
 struct Sink<'a> {
     scope: &'a Scope<'a>,
     target: &'a TableTarget,
     transaction: &'a mut Transaction,
-    schema: SchemaRef,
-    partitions: Vec<(Outlet, BTreeMap<usize, Bucket>)>,
-    by_key: foldhash::HashMap<Vec<u8>, usize>,
-    waiting: Vec<RecordBatch>,
-    waiting_rows: u32,
-    waiting_bytes: usize,
-}
-
-#[derive(Default)]
-struct Bucket {
-    /// Its rows among those that wait.
-    rows: Vec<u32>,
-    writer: Writer,
-}
-
-#[derive(Default)]
-enum Writer {
-    #[default]
-    None,
-    Held(RowsWriter),
-    /// A file that is opened by the thread that writes it.
-    Staged(PathBuf, Format),
-    Open(Box<dyn FileWriter>),
+    outlets: Vec<Outlet>,
 }
 
 impl Sink<'_> {
-    /// Which of `partitions` has the dynamic values that `key` stands for.
-    fn partition(&mut self, key: &[u8], values: impl FnOnce() -> Vec<Value>) -> Result<usize> {
-        if let Some(index) = self.by_key.get(key) {
-            return Ok(*index);
+    /// None unless other machines can write every partition alike: in one format, and in one lasting folder.
+    fn shared_staging_folder(&mut self) -> Result<Option<PathBuf>> {
+        let (table, files) = (&self.target.table, self.scope.catalog.files());
+        let Some(home) = &table.location else { return Ok(None) };
+        let root = files.staging_root(home, Some(home))?;
+        let is_below_root = |location: &Location| files.staging_root(location, Some(home)).is_ok_and(|own| own == root);
+        let mut locations = self.scope.catalog.partitions(table)?.values().map(|partition| partition.location.as_ref());
+        let is_shared = files.is_lasting(&root)
+            && table.layouts.iter().all(|layout| layout.storage == table.storage)
+            && locations.all(|location| location.is_some_and(is_below_root));
+        is_shared.then(|| self.transaction.staging_folder(home)).transpose()
+    }
+
+    /// Only the files that the job's result names are taken, so those of a task that was lost never show.
+    fn adopt_from(&mut self, cluster: &Cluster, plan: Plan, write: SharedWrite) -> Result<()> {
+        let mut opened = HashMap::new();
+        if write.shape.dynamic_values == 0 {
+            self.open(Vec::new())?;
+            opened.insert(Vec::new(), 0);
         }
-        if self.partitions.len() == MAX_DYNAMIC_PARTITIONS {
-            let error = Error::limit(format!("the rows fall into more than {MAX_DYNAMIC_PARTITIONS} partitions"));
-            return Err(error.with_help("the partition values are the query's last columns: are those the right ones?"));
+        for WrittenFile { values, bucket, name } in cluster.write(self.scope.engine, plan.logical, &write)? {
+            let partition = match opened.entry(values) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    check_partition_count(self.outlets.len())?;
+                    self.open(new.key().clone())?;
+                    *new.insert(self.outlets.len() - 1)
+                }
+            };
+            let destination =
+                self.outlets[partition].folder().ok_or_else(|| Error::internal("a partition has no folder"))?;
+            let name_in_table = |sequence| folder::written_name(bucket, sequence);
+            self.transaction.adopt(destination, &write.folder.join(name), name_in_table)?;
         }
+        Ok(())
+    }
+}
+
+impl Outlets for Sink<'_> {
+    fn open(&mut self, values: Vec<Value>) -> Result<()> {
         let TableTarget { table, fixed, overwrite, .. } = self.target;
-        let outlet = Outlet::open(self.scope, table, [fixed.clone(), values()].concat(), *overwrite, self.transaction)?;
-        self.partitions.push((outlet, BTreeMap::new()));
-        self.by_key.insert(key.into(), self.partitions.len() - 1);
-        Ok(self.partitions.len() - 1)
-    }
-
-    fn push(&mut self, batch: &RecordBatch) -> Result<()> {
-        let (data, keys) = batch.columns().split_at(self.schema.fields().len());
-        let rows = RecordBatch::try_new(self.schema.clone(), data.to_vec())?;
-        if keys.is_empty() {
-            return self.write_whole(&rows);
-        }
-        self.route(keys, rows.num_rows())?;
-        self.waiting_bytes += batch.columns().iter().map(weight).sum::<usize>();
-        self.waiting.push(rows);
-        if self.waiting_bytes >= WAITING_BYTES { self.flush(MAX_OPEN_FILES) } else { Ok(()) }
-    }
-
-    /// The short way, for rows that all go to one file.
-    fn write_whole(&mut self, rows: &RecordBatch) -> Result<()> {
-        let (columns, cache) = (&self.target.table.columns, self.scope.engine.cache());
-        for (outlet, buckets) in self.partitions.iter_mut().filter(|_| rows.num_rows() > 0) {
-            let writer = &mut buckets.entry(0).or_default().writer;
-            writer.begin(outlet, 0, columns, cache, self.transaction)?;
-            writer.write(rows, columns)?;
-        }
+        let values = [fixed.clone(), values].concat();
+        self.outlets.push(Outlet::open(self.scope, table, values, *overwrite, self.transaction)?);
         Ok(())
     }
 
-    fn route(&mut self, keys: &[ArrayRef], rows: usize) -> Result<()> {
-        let (values, hash) = keys.split_at(self.target.dynamic_columns().len());
-        let values: Vec<_> = values.iter().map(|array| array.as_string_view()).collect();
-        let buckets = hash.first().map(|hash| hash.as_primitive::<Int32Type>()).zip(self.target.table.buckets.as_ref());
-        let (mut key, mut last_key, mut last) = (Vec::new(), Vec::new(), None);
-        for row in 0..rows {
-            let texts = values.iter().map(|array| array.is_valid(row).then(|| array.value(row)));
-            let texts = texts.map(|text| text.filter(|text| !text.is_empty() && *text != DEFAULT_PARTITION));
-            key.clear();
-            for text in texts.clone() {
-                key.extend_from_slice(text.unwrap_or_default().as_bytes());
-                // No UTF-8 has this byte.
-                key.push(0xff);
-            }
-            let index = match last.filter(|_| key == last_key) {
-                Some(index) => index,
-                None => self.partition(&key, || texts.map(|text| text.map(String::from)).collect())?,
-            };
-            std::mem::swap(&mut key, &mut last_key);
-            last = Some(index);
-            let bucket = buckets.map_or(0, |(hash, buckets)| (hash.value(row) & i32::MAX) as usize % buckets.count);
-            self.partitions[index].1.entry(bucket).or_default().rows.push(self.waiting_rows);
-            self.waiting_rows += 1;
-        }
-        Ok(())
-    }
-
-    /// Writes the waiting rows, on all cores, and leaves at most `kept_open` files open.
-    fn flush(&mut self, kept_open: usize) -> Result<()> {
-        let (columns, cache) = (&self.target.table.columns, self.scope.engine.cache());
-        let waiting = concat_batches(&self.schema, &std::mem::take(&mut self.waiting))?;
-        (self.waiting_rows, self.waiting_bytes) = (0, 0);
-        let mut busy = Vec::new();
-        for (outlet, buckets) in &mut self.partitions {
-            for (number, bucket) in buckets {
-                if !bucket.rows.is_empty() {
-                    bucket.writer.begin(outlet, *number, columns, cache, self.transaction)?;
-                }
-                busy.extend((!matches!(bucket.writer, Writer::None)).then_some(bucket));
-            }
-        }
-        busy.sort_by_key(|bucket| std::cmp::Reverse(bucket.rows.len()));
-        let cancellation = self.scope.cancellation;
-        busy.into_par_iter().enumerate().try_for_each(|(rank, Bucket { rows, writer })| {
-            cancellation.check()?;
-            for some in std::mem::take(rows).chunks(8192) {
-                writer.write(&take_record_batch(&waiting, &UInt32Array::from(some.to_vec()))?, columns)?;
-            }
-            if rank < kept_open { Ok(()) } else { writer.close_file() }
+    fn begin_file(&mut self, partition: usize, bucket: usize) -> Result<Writer> {
+        let outlet = &self.outlets[partition];
+        Ok(match outlet.stage(self.transaction, |sequence| folder::written_name(bucket, sequence))? {
+            Some(path) => Writer::Staged(path, outlet.format.clone()),
+            None => Writer::Held(RowsWriter::new(&self.target.table.columns, self.scope.engine.cache())),
         })
-    }
-
-    fn finish(mut self) -> Result<()> {
-        self.flush(0)?;
-        let table = &self.target.table;
-        for (mut outlet, buckets) in self.partitions {
-            for bucket in buckets.into_values() {
-                if let Writer::Held(rows) = bucket.writer {
-                    outlet.hold(rows.finish(outlet.next_held_name(table))?);
-                }
-            }
-            outlet.close(table, self.transaction);
-        }
-        Ok(())
-    }
-}
-
-impl Writer {
-    fn begin(
-        &mut self,
-        outlet: &Outlet,
-        bucket: usize,
-        columns: &[Field],
-        cache: &Arc<ColumnCache>,
-        transaction: &mut Transaction,
-    ) -> Result<()> {
-        if matches!(self, Writer::None) {
-            *self = match outlet.stage(transaction, |sequence| folder::written_name(bucket, sequence))? {
-                Some(path) => Writer::Staged(path, outlet.format.clone()),
-                None => Writer::Held(RowsWriter::new(columns, cache)),
-            };
-        }
-        Ok(())
-    }
-
-    fn write(&mut self, rows: &RecordBatch, columns: &[Field]) -> Result<()> {
-        if let Writer::Staged(path, format) = self {
-            *self = Writer::Open(create(path, format, columns)?);
-        }
-        match self {
-            Writer::Held(writer) => writer.write(rows),
-            Writer::Open(writer) => writer.write(rows),
-            Writer::None | Writer::Staged(..) => Err(Error::internal("rows came before their file")),
-        }
-    }
-
-    fn close_file(&mut self) -> Result<()> {
-        match std::mem::take(self) {
-            Writer::Open(writer) => return writer.finish(),
-            other => *self = other,
-        }
-        Ok(())
-    }
-}
-
-pub fn create(path: &Path, format: &Format, columns: &[Field]) -> Result<Box<dyn FileWriter>> {
-    format.writer(columns, File::create_new(path).map_err(|error| Error::io(path, error))?)
-}
-
-/// About how many bytes the values take. Arrow's own figure counts all of every buffer that they point into.
-fn weight(array: &ArrayRef) -> usize {
-    match array.as_string_view_opt() {
-        Some(strings) => 16 * strings.len() + strings.total_buffer_bytes_used(),
-        None => array.len() * array.data_type().primitive_width().unwrap_or(256),
     }
 }

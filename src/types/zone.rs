@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 
 use chrono::{DateTime, Datelike, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{OffsetName, TZ_VARIANTS, Tz};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Zone {
     /// Seconds east of Greenwich.
     Fixed(i32),
@@ -128,6 +130,20 @@ fn parse_offset(text: &str) -> Option<i32> {
     let number = |text: &str| text.parse::<u8>().ok().filter(|_| !text.starts_with('+')).map(i32::from);
     let (hours, minutes) = (number(hours).filter(|n| *n < 24)?, number(minutes).filter(|n| *n < 60)?);
     Some((hours * 3600 + minutes * 60) * if sign == "-" { -1 } else { 1 })
+}
+
+impl From<Zone> for String {
+    fn from(zone: Zone) -> Self {
+        zone.to_string()
+    }
+}
+
+impl TryFrom<String> for Zone {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        Zone::named(&name)
+    }
 }
 
 impl fmt::Display for Zone {

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod atomic_writes;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod dfs;
 mod execution;
 mod explain;
@@ -12,6 +14,8 @@ mod limits;
 mod output_formats;
 mod own_files;
 mod prompt;
+mod random_queries;
+mod s3;
 mod samples;
 mod scripts;
 mod sql;

@@ -4,10 +4,6 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
-use arrow::buffer::Buffer;
-use arrow::datatypes::{Field, Schema};
-use datafusion::arrow::ipc::reader::StreamDecoder;
-use datafusion::arrow::ipc::writer::StreamWriter;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation};
 use datafusion::physical_plan::metrics::Count;
 use parking_lot::Mutex;
@@ -56,7 +52,7 @@ impl Store {
             if block.columns.is_empty() || reserved.try_grow(size + COLUMN_OVERHEAD * block.columns.len()).is_ok() {
                 Place::Memory { block, _reserved: reserved }
             } else {
-                self.spill(block, size)?
+                self.spill(&block)?
             };
         Ok(Piece { rows, size, place, store: self.clone() })
     }
@@ -65,12 +61,8 @@ impl Store {
         self.cancellation.check()
     }
 
-    fn spill(&self, block: Block, size: usize) -> Result<Place> {
-        let fields = block.columns.iter().map(|column| Field::new("", column.data_type().clone(), true));
-        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-        let mut writer = StreamWriter::try_new(Vec::with_capacity(size + 4096), &schema)?;
-        writer.write(&block.compact().into_batch(schema)?)?;
-        let bytes = writer.into_inner()?;
+    fn spill(&self, block: &Block) -> Result<Place> {
+        let bytes = block.to_bytes()?;
         let offset = self.with_file(|file| {
             let offset = file.seek(SeekFrom::End(0))?;
             file.write_all(&bytes).map(|()| offset)
@@ -82,8 +74,7 @@ impl Store {
     fn read(&self, offset: u64, length: usize) -> Result<Block> {
         let mut bytes = vec![0; length];
         self.with_file(|file| file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut bytes)))?;
-        let batch = StreamDecoder::new().decode(&mut Buffer::from_vec(bytes))?;
-        batch.map(Block::from).ok_or_else(|| Error::internal("a spilled block is incomplete"))
+        Block::from_bytes(bytes)
     }
 
     fn with_file<T>(&self, act: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T> {

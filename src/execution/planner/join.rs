@@ -77,6 +77,12 @@ fn outcome(join_type: JoinType) -> (bool, [Lone; 2]) {
     }
 }
 
+/// The values of each side that are equal in all rows that meet. None for `NOT IN`, where a NULL meets every row.
+pub fn join_keys(join: &logical::Join) -> Result<[Vec<Expr>; 2]> {
+    let equalities = if join.null_aware { Vec::new() } else { split_condition(join)?.0 };
+    Ok([0, 1].map(|side| equalities.iter().map(|equality| equality.sides[side].clone()).collect()))
+}
+
 /// The equalities between the two sides, and the rest of the condition.
 fn split_condition(join: &logical::Join) -> Result<(Vec<Equality>, Option<Expr>)> {
     let null_safe = join.null_equality == NullEquality::NullEqualsNull;

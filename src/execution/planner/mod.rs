@@ -33,9 +33,12 @@ use itertools::Itertools;
 use recursive::recursive;
 
 use self::inputs::Inputs;
+pub use self::join::join_keys;
 use super::generate::Generate;
 use super::operator::{Operator, OperatorExec};
 use super::plain::{Constant, Relay};
+use super::received::Received;
+use super::scan::cores_for;
 use super::sequence::Sequence;
 use super::sort::Sort;
 use super::transform::{Pipe, Transform};
@@ -104,6 +107,11 @@ impl Planner<'_> {
             LogicalPlan::Union(union) => self.union(union),
             LogicalPlan::Aggregate(aggregate) => self.aggregate(aggregate),
             LogicalPlan::Join(join) => self.join(join, wanted),
+            _ if let Some(received) = Received::of(plan) => {
+                let partitions = cores_for(received.count, self.state.config().target_partitions());
+                let exec = operate(received.clone(), vec![], plan.schema(), partitions);
+                Ok(Planned { exec, schema: plan.schema().clone(), clustered_by: vec![] })
+            }
             _ if let Some(transform) = Transform::of(plan) => self.transform(transform, plan.schema()),
             _ => match (Window::of(plan), Generate::of(plan)) {
                 (Some(window), _) => self.window(window, wanted, None),
@@ -218,7 +226,7 @@ impl Planner<'_> {
     }
 }
 
-fn calls_stateful(plan: &LogicalPlan) -> Result<bool> {
+pub fn calls_stateful(plan: &LogicalPlan) -> Result<bool> {
     let is_stateful = |expr: &Expr| Ok(KernelFunction::of(expr).is_some_and(|(function, _)| function.state.is_some()));
     let found = plan.apply_expressions(|expr| {
         Ok(if expr.exists(is_stateful)? { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
@@ -249,7 +257,7 @@ fn sort_column(inputs: &mut Inputs, key: &SortExpr) -> SortColumn {
     SortColumn { index: inputs.column(&key.expr), options, starts: Break::Peers }
 }
 
-fn unaliased(expr: &Expr) -> &Expr {
+pub fn unaliased(expr: &Expr) -> &Expr {
     if let Expr::Alias(alias) = expr { unaliased(&alias.expr) } else { expr }
 }
 

@@ -4,5 +4,5 @@ mod provider;
 mod snapshot;
 mod source;
 
-pub use provider::{estimated_rows, plan, snapshot_of};
+pub use provider::{cores_for, estimated_rows, plan, share_of, snapshot_of, table_scan};
 pub use snapshot::{Files, PartitionSnapshot, TableSnapshot};

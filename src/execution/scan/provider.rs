@@ -1,5 +1,6 @@
 //! Plans a scan: prunes partitions, and deals the files out to the cores in order.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch};
@@ -8,7 +9,7 @@ use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNode;
-use datafusion::common::{Column, DFSchema, ScalarValue, Statistics, TableReference};
+use datafusion::common::{DFSchema, ScalarValue, Statistics, TableReference};
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder};
 use datafusion::datasource::source::DataSourceExec;
@@ -25,7 +26,7 @@ use datafusion::physical_plan::{ExecutionPlan, Partitioning};
 
 use super::snapshot::{PartitionSnapshot, TableSnapshot};
 use super::source::{ScannedFile, TableSource};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::Layout;
 use crate::types::{Field, Type, arrow_fields};
 
@@ -35,16 +36,53 @@ const LEAST_ROWS_A_CORE: usize = 50_000;
 /// A scan of `snapshot` whose columns are unqualified and called `names`: one for each data column, then one for each
 /// partition column, and last one for the virtual `input__file__name`.
 pub fn plan(snapshot: TableSnapshot, names: Vec<String>) -> Result<LogicalPlan> {
+    let scan = table_scan(snapshot, &names, None, None)?;
+    // DataFusion qualifies the columns of every scan, and only an alias takes that off.
+    let columns = scan.schema().columns().into_iter().zip(names).map(|(column, name)| Expr::Column(column).alias(name));
+    Ok(LogicalPlan::Projection(Projection::try_new(columns.collect(), Arc::new(scan))?))
+}
+
+pub fn table_scan(
+    snapshot: TableSnapshot,
+    names: &[String],
+    projection: Option<Vec<usize>>,
+    fetch: Option<usize>,
+) -> Result<LogicalPlan> {
     let types = snapshot.columns.iter().chain(&snapshot.partition_columns).map(|field| &field.ty);
     let fields: Vec<_> =
         names.iter().zip(types.chain([&Type::String])).map(|(name, ty)| Field::new(name, ty.clone())).collect();
     let table = TableReference::bare(snapshot.name.as_str());
     let provider = Provider { schema: Arc::new(Schema::new(arrow_fields(&fields))), snapshot: Arc::new(snapshot) };
-    let scan = TableScanBuilder::new(table.clone(), provider_as_source(Arc::new(provider))).build()?;
-    // DataFusion qualifies the columns of every scan, and only an alias takes that off.
-    let columns =
-        fields.iter().map(|field| Expr::Column(Column::new(Some(table.clone()), &field.name)).alias(&field.name));
-    Ok(LogicalPlan::Projection(Projection::try_new(columns.collect(), Arc::new(LogicalPlan::TableScan(scan)))?))
+    let scan = TableScanBuilder::new(table, provider_as_source(Arc::new(provider)));
+    Ok(LogicalPlan::TableScan(scan.with_projection(projection).with_fetch(fetch).build()?))
+}
+
+pub fn cores_for(rows: usize, cores: usize) -> usize {
+    (rows / LEAST_ROWS_A_CORE).clamp(1, cores)
+}
+
+/// Stretch number `share`, of so many `shares`, of the files that `scan` reads.
+pub fn share_of(scan: &TableScan, (share, shares): (usize, usize)) -> Result<TableSnapshot> {
+    let (whole, partitions) = snapshot_of(scan).ok_or_else(|| Error::internal("a scan lost its table"))?;
+    let files = deal(list_files(&whole, &partitions)?, shares).swap_remove(share);
+    let partitions = files.chunk_by(|a, b| a.0.partition == b.0.partition).map(|files| {
+        let PartitionSnapshot { values, format, columns, .. } = &whole.partitions[files[0].0.partition];
+        let files: Vec<_> =
+            files.iter().map(|(scanned, stretch)| Arc::new(scanned.file.part(stretch.clone()))).collect();
+        PartitionSnapshot {
+            values: values.clone(),
+            format: format.clone(),
+            columns: columns.clone(),
+            files: files.into(),
+        }
+    });
+    Ok(TableSnapshot {
+        name: whole.name.clone(),
+        columns: whole.columns.clone(),
+        partition_columns: whole.partition_columns.clone(),
+        partitions: partitions.collect(),
+        cache: whole.cache.clone(),
+    })
 }
 
 /// The table that `scan` reads, and the positions of the partitions that its filters leave.
@@ -129,14 +167,18 @@ impl TableProvider for Provider {
         let schema = Arc::new(self.schema.project(&columns)?);
         let files = list_files(&self.snapshot, &self.prune(filters)?)?;
         let rows: usize = files.iter().map(|file| file.rows).sum();
-        let cores = (rows / LEAST_ROWS_A_CORE).clamp(1, state.config().target_partitions());
+        let cores = cores_for(rows, state.config().target_partitions());
         let statistics = |rows: usize| {
             let row_size: usize = schema.fields().iter().map(|f| f.data_type().primitive_width().unwrap_or(24)).sum();
             Statistics::new_unknown(&schema)
                 .with_num_rows(Precision::Inexact(rows))
                 .with_total_byte_size(Precision::Inexact(rows.saturating_mul(row_size)))
         };
-        let groups = deal(files, cores).into_iter();
+        let described = |(scanned, stretch): (ScannedFile, Range<u64>)| {
+            let file = PartitionedFile::new(scanned.file.name(), scanned.file.size());
+            file.with_range(stretch.start as i64, stretch.end as i64).with_extension(scanned)
+        };
+        let groups = deal(files, cores).into_iter().map(|files| files.into_iter().map(described).collect());
         let groups = groups.map(|files| FileGroup::new(files).with_statistics(Arc::new(statistics(rows / cores))));
         let source = TableSource::new(self.snapshot.clone(), columns, schema.clone());
         let config = FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source))
@@ -161,7 +203,8 @@ fn list_files(snapshot: &TableSnapshot, partitions: &[usize]) -> Result<Vec<Scan
             _ => Layout::new(format.clone(), columns.clone()),
         };
         for file in files.get()?.iter().filter(|file| file.size() > 0) {
-            let rows = snapshot.cache.estimated_rows(file, &layout);
+            let share = file.stretch().count() as f64 / file.size() as f64;
+            let rows = (snapshot.cache.estimated_rows(file, &layout) as f64 * share).ceil() as usize;
             scanned.push(ScannedFile { file: file.clone(), layout: layout.clone(), partition, rows });
         }
     }
@@ -169,20 +212,17 @@ fn list_files(snapshot: &TableSnapshot, partitions: &[usize]) -> Result<Vec<Scan
 }
 
 /// Cuts the files, laid end to end, into `groups` stretches of equal size.
-fn deal(files: Vec<ScannedFile>, groups: usize) -> Vec<Vec<PartitionedFile>> {
-    let share = files.iter().map(|scanned| scanned.file.size()).sum::<u64>().div_ceil(groups as u64);
+fn deal(files: Vec<ScannedFile>, groups: usize) -> Vec<Vec<(ScannedFile, Range<u64>)>> {
+    let share = files.iter().map(|scanned| scanned.file.stretch().count() as u64).sum::<u64>().div_ceil(groups as u64);
     let mut dealt = vec![Vec::new(); groups];
     let mut before = 0;
     for scanned in files {
-        let (size, mut start) = (scanned.file.size(), 0);
-        while start < size {
-            let group = (before + start) / share;
-            let end = size.min((group + 1) * share - before);
-            let file = PartitionedFile::new(scanned.file.name(), size).with_range(start as i64, end as i64);
-            dealt[group as usize].push(file.with_extension(scanned.clone()));
-            start = end;
+        let Range { mut start, end } = scanned.file.stretch();
+        while start < end {
+            let length = (end - start).min(share - before % share);
+            dealt[(before / share) as usize].push((scanned.clone(), start..start + length));
+            (start, before) = (start + length, before + length);
         }
-        before += size;
     }
     dealt
 }

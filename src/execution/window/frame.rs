@@ -4,6 +4,7 @@ use std::fmt;
 
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::functions::Typed;
@@ -11,20 +12,32 @@ use crate::types::Type;
 
 const NANOS_PER_DAY: i128 = 86_400_000_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Units {
     Rows,
     Range,
 }
 
 /// One end of a frame. As the analyzer gives it, an offset is a constant.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Bound<Offset = Typed> {
     UnboundedPreceding,
     Preceding(Offset),
     CurrentRow,
     Following(Offset),
     UnboundedFollowing,
+}
+
+impl<A> Bound<A> {
+    pub fn try_map<B>(self, convert: impl FnOnce(A) -> Result<B>) -> Result<Bound<B>> {
+        Ok(match self {
+            Bound::UnboundedPreceding => Bound::UnboundedPreceding,
+            Bound::Preceding(offset) => Bound::Preceding(convert(offset)?),
+            Bound::CurrentRow => Bound::CurrentRow,
+            Bound::Following(offset) => Bound::Following(convert(offset)?),
+            Bound::UnboundedFollowing => Bound::UnboundedFollowing,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -74,21 +87,17 @@ impl Frame {
         Ok(frame)
     }
 
+    pub fn key(&self) -> Option<&Type> {
+        self.key.as_ref()
+    }
+
     /// Whether it is a `RANGE` with an offset.
     pub fn measures_key(&self) -> bool {
         self.key.is_some()
     }
 
     pub(super) fn distances(&self) -> Result<[Bound<Distance>; 2]> {
-        let measure = |bound: &Bound| -> Result<_> {
-            Ok(match bound {
-                Bound::UnboundedPreceding => Bound::UnboundedPreceding,
-                Bound::Preceding(offset) => Bound::Preceding(self.distance(offset)?),
-                Bound::CurrentRow => Bound::CurrentRow,
-                Bound::Following(offset) => Bound::Following(self.distance(offset)?),
-                Bound::UnboundedFollowing => Bound::UnboundedFollowing,
-            })
-        };
+        let measure = |bound: &Bound| bound.clone().try_map(|offset| self.distance(&offset));
         Ok([measure(&self.start)?, measure(&self.end)?])
     }
 

@@ -122,7 +122,7 @@ fn sample(subject: &Subject, source: &LogicalPlan, column: Bound) -> Option<Vec<
         .build()
         .ok()?;
     let mut texts = Vec::new();
-    for batch in subject.engine.run(plan).ok()? {
+    for batch in subject.engine.run_here(plan).ok()? {
         let batch = batch.ok()?;
         texts.extend(
             batch.column(0).as_string_view_opt()?.iter().flatten().filter(|text| !text.is_empty()).map(String::from),

@@ -18,7 +18,7 @@ use super::rle_decode::{Runs, varint};
 use crate::error::Result;
 use crate::formats::columnar::corrupt;
 use crate::formats::legacy_time::{WriterClock, YEAR_2015};
-use crate::types::{Field, Type, Zone, arrow_fields, decimal, fit_text};
+use crate::types::{Field, Type, arrow_fields, decimal, fit_text};
 
 /// Gives the next so many values of a column. A column has a value for each of its parent's that is not NULL.
 pub type Decoder = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
@@ -141,7 +141,9 @@ impl Column<'_> {
     fn timestamps(&self) -> Result<Decoder> {
         let (mut seconds, mut nanos) = (self.integers(Kind::Data, true)?, self.integers(Kind::Secondary, false)?);
         let (clock, epoch) = match self.stripe.type_of(self.column).kind() {
-            TypeKind::TimestampInstant => (WriterClock::new(Some(Zone::local()), self.stripe.is_julian()), YEAR_2015),
+            TypeKind::TimestampInstant => {
+                (WriterClock::new(Some(self.stripe.local_zone()), self.stripe.is_julian()), YEAR_2015)
+            }
             _ => {
                 self.stripe.clock().map(|clock| (clock, clock.zone.map_or(YEAR_2015, |zone| zone.to_utc(YEAR_2015))))?
             }

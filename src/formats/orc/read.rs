@@ -22,7 +22,7 @@ const ACID_COLUMNS: [&str; 6] = ["operation", "originalTransaction", "bucket", "
 
 pub fn open(input: Input, origin: Origin, options: Columnar, wanted: &[Field]) -> Result<Box<dyn Pieces>> {
     expect_format(&input, MAGIC, "ORC")?;
-    let file = OrcFile::open(input)?;
+    let file = OrcFile::open(input, options.local_zone)?;
     let stored = file.columns.clone();
     if stored.iter().map(|field| &field.name).eq(ACID_COLUMNS) && wanted.len() != ACID_COLUMNS.len() {
         return Err(Error::data("the file belongs to a transactional (ACID) table, which is not supported")
@@ -36,6 +36,7 @@ struct OrcFile {
     compression: CompressionKind,
     footer: proto::Footer,
     columns: Vec<Field>,
+    local_zone: Zone,
 }
 
 /// The `length` bytes at `start`, if the file has them.
@@ -45,7 +46,7 @@ fn stretch(start: u64, length: u64, input: &Input) -> Result<Range<u64>> {
 }
 
 impl OrcFile {
-    fn open(input: Input) -> Result<Self> {
+    fn open(input: Input, local_zone: Zone) -> Result<Self> {
         let before = |end: u64, length: u64| {
             Ok::<_, Error>(end.checked_sub(length).ok_or_else(|| corrupt("it has no footer"))?..end)
         };
@@ -65,7 +66,7 @@ impl OrcFile {
         if footer.encryption.is_some() {
             return Err(Error::data("the file has encrypted columns, which are not supported"));
         }
-        Ok(Self { input, compression, footer, columns })
+        Ok(Self { input, compression, footer, columns, local_zone })
     }
 
     fn stripe(&self, information: &proto::StripeInformation) -> Result<Stripe<'_>> {
@@ -136,9 +137,13 @@ impl Stripe<'_> {
         self.file.footer.writer() == 0 && self.file.footer.calendar() != CalendarKind::ProlepticGregorian
     }
 
+    pub fn local_zone(&self) -> Zone {
+        self.file.local_zone
+    }
+
     pub fn clock(&self) -> Result<WriterClock> {
         let zone = match self.footer.writer_timezone() {
-            "" => Some(Zone::local()),
+            "" => Some(self.local_zone()),
             "UTC" | "GMT" => None,
             name => Some(Zone::named(name)?),
         };

@@ -21,6 +21,7 @@ pub struct Importer {
     pub is_julian: bool,
     /// Hive reads an unsigned value whose highest bit is set as NULL, even into a wider type.
     pub exact: bool,
+    pub local_zone: Zone,
 }
 
 /// The same field with views for its strings, which the crate can read without copying them.
@@ -111,7 +112,7 @@ impl Importer {
     }
 
     fn import_instants(self, array: &ArrayRef, unit: TimeUnit, is_utc: bool) -> Result<ArrayRef> {
-        let clock = WriterClock::new(is_utc.then(Zone::local), self.is_julian);
+        let clock = WriterClock::new(is_utc.then_some(self.local_zone), self.is_julian);
         let nanos_each = match unit {
             TimeUnit::Second => 1_000_000_000,
             TimeUnit::Millisecond => 1_000_000,

@@ -26,7 +26,7 @@ use crate::types::{Field, Zone};
 pub fn open(input: Input, origin: Origin, options: Columnar, wanted: &[Field]) -> Result<Box<dyn Pieces>> {
     expect_format(&input, "PAR1", "Parquet")?;
     let original = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&input))?;
-    let importer = importer(original.file_metadata(), options.exact)?;
+    let importer = importer(original.file_metadata(), options)?;
     let metadata = guarded(|| {
         let schema =
             SchemaDescriptor::new(schema::for_crate(&original.file_metadata().schema_descr().root_schema_ptr())?);
@@ -49,7 +49,7 @@ fn guarded<T, E: std::fmt::Display>(read: impl FnOnce() -> Result<T, E>) -> Resu
     panics::expected(read).ok_or_else(|| corrupt("it cannot be decoded"))?.map_err(corrupt)
 }
 
-fn importer(metadata: &FileMetaData, exact: bool) -> Result<Importer> {
+fn importer(metadata: &FileMetaData, Columnar { exact, local_zone, .. }: Columnar) -> Result<Importer> {
     let entry = |key: &str| metadata.key_value_metadata()?.iter().find(|entry| entry.key == key);
     let value = |key: &str| entry(key)?.value.as_deref();
     let is_julian = match (value(WRITER_IS_PROLEPTIC), value("org.apache.spark.version")) {
@@ -61,13 +61,13 @@ fn importer(metadata: &FileMetaData, exact: bool) -> Result<Importer> {
     let zone = || match value(WRITER_ZONE) {
         Some("UTC") => Ok(None),
         Some(name) => Zone::named(name).map(Some),
-        None => Ok(metadata.created_by().is_some_and(|writer| writer.starts_with("parquet-mr")).then(Zone::local)),
+        None => Ok(metadata.created_by().is_some_and(|writer| writer.starts_with("parquet-mr")).then_some(local_zone)),
     };
     let has_int96 = metadata.schema_descr().columns().iter().any(|column| column.physical_type() == Physical::INT96);
     let knows_early_offsets = entry(WRITER_ZONE).is_some() && value("writer.zone.conversion.legacy") != Some("true");
     let int96_clock =
         if has_int96 { Some(WriterClock { zone: zone()?, is_julian, knows_early_offsets }) } else { None };
-    Ok(Importer { int96_clock, is_julian, exact })
+    Ok(Importer { int96_clock, is_julian, exact, local_zone })
 }
 
 struct ParquetFile {

@@ -1,6 +1,7 @@
 //! Finds line ends in a file without reading all of it. A line ends at LF, CR or CRLF.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::{memchr2, memchr2_iter, memrchr2};
 
@@ -47,20 +48,62 @@ pub fn last_start(input: &Input, text: Range<u64>) -> Result<u64> {
     Ok(text.start)
 }
 
-/// Cuts `text` at line starts, about every `piece_size` bytes. The first cut is its start and the last its end.
-pub fn cuts(input: &Input, text: Range<u64>, piece_size: u64) -> Result<Vec<u64>> {
-    let mut cuts = vec![text.start];
-    let mut at = text.start;
-    while at < text.end {
-        at = if at + piece_size < text.end { next_start(input, at + piece_size - 1)?.min(text.end) } else { text.end };
-        cuts.push(at);
+/// Cuts a text at line starts, about every `piece_size` bytes. Each cut is looked for when it is first needed, so a
+/// reader of one part of a file touches no other. A piece is empty where a long line passes through it.
+#[derive(Default)]
+pub struct Cuts {
+    pub text: Range<u64>,
+    piece_size: u64,
+    found: Vec<OnceLock<u64>>,
+}
+
+impl Cuts {
+    /// Even an empty text has one piece.
+    pub fn new(text: Range<u64>, piece_size: u64) -> Self {
+        let pieces = (text.end - text.start).div_ceil(piece_size).max(1);
+        let inner = (1..pieces).map(|_| OnceLock::new());
+        Self {
+            found: [text.start.into()].into_iter().chain(inner).chain([text.end.into()]).collect(),
+            text,
+            piece_size,
+        }
     }
-    Ok(cuts)
+
+    /// The same text, cut at `places`, which start and end as it does.
+    pub fn at(&self, places: Vec<u64>) -> Self {
+        Self { text: self.text.clone(), found: places.into_iter().map(OnceLock::from).collect(), ..*self }
+    }
+
+    pub fn pieces(&self) -> usize {
+        self.found.len() - 1
+    }
+
+    pub fn piece(&self, input: &Input, piece: usize) -> Result<Range<u64>> {
+        let start = self.start(input, piece)?;
+        // A line that passes through the whole piece need not be followed to its end once more.
+        if self.found[piece + 1].get().is_none() && start >= self.earliest(piece + 1) {
+            _ = self.found[piece + 1].set(start);
+        }
+        Ok(start..self.start(input, piece + 1)?)
+    }
+
+    fn earliest(&self, piece: usize) -> u64 {
+        self.text.start + piece as u64 * self.piece_size
+    }
+
+    fn start(&self, input: &Input, piece: usize) -> Result<u64> {
+        if let Some(found) = self.found[piece].get() {
+            return Ok(*found);
+        }
+        let start = next_start(input, self.earliest(piece) - 1)?.min(self.text.end);
+        Ok(*self.found[piece].get_or_init(|| start))
+    }
 }
 
 /// How many lines lie before the line that starts at `offset`.
 pub fn count_before(input: &Input, offset: u64) -> Result<usize> {
-    cuts(input, 0..offset, 4 << 20)?.windows(2).map(|cut| Ok(count_ends(&input.read(cut[0]..cut[1])?))).sum()
+    let cuts = Cuts::new(0..offset, 4 << 20);
+    (0..cuts.pieces()).map(|piece| Ok(count_ends(&input.read(cuts.piece(input, piece)?)?))).sum()
 }
 
 pub fn count_ends(text: &[u8]) -> usize {

@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::fault::Fault;
+use super::lines::Cuts;
 use super::options::{Syntax, TextFormat};
 use super::shape::Shape;
 use super::splitter::Splitter;
@@ -38,8 +39,7 @@ pub struct TextFile {
     pub(super) shape: Shape,
     /// What was skipped before the first piece and after the last.
     pub(super) skipped: Findings,
-    /// Where each piece starts, and then where the last one ends.
-    cuts: Vec<u64>,
+    cuts: Cuts,
     /// The length of a line, on average.
     pub(super) line_size: u64,
     /// Whether every cell of a piece has been found fit for its column.
@@ -86,13 +86,11 @@ impl TextFile {
         let rows = survey::find_rows(&mut file, start)?;
         let sample = file.input.read(rows.start..rows.end.min(rows.start + (256 << 10)))?;
         file.line_size = (sample.len() / lines::count_ends(&sample).max(1)).max(1) as u64;
-        file.cuts = lines::cuts(&file.input, rows.clone(), piece_size(file.line_size))?;
-        // Even a file with no rows has a piece, which reports what was skipped.
-        file.cuts.extend(rows.is_empty().then_some(rows.end));
+        file.cuts = Cuts::new(rows, piece_size(file.line_size));
         if careful && let Syntax::Csv(csv) = &format.syntax {
-            file.cuts = file.cuts_outside_quotes(csv.quote)?;
+            file.cuts = file.cuts.at(file.cuts_outside_quotes(csv.quote)?);
         }
-        file.is_checked = file.cuts.iter().map(|_| AtomicBool::new(!careful)).collect();
+        file.is_checked = (0..file.count()).map(|_| AtomicBool::new(!careful)).collect();
         Ok(file)
     }
 
@@ -106,7 +104,7 @@ impl TextFile {
             is_written: false,
             shape: Shape::new(columns),
             skipped: Findings::default(),
-            cuts: Vec::new(),
+            cuts: Cuts::default(),
             line_size: 1,
             is_checked: Vec::new(),
         }
@@ -134,7 +132,9 @@ impl TextFile {
             }
             Ok(false)
         };
-        let (cuts, last) = (&self.cuts, self.cuts.len() - 1);
+        let last = self.count();
+        let starts = (0..last).map(|piece| Ok(self.cuts.piece(&self.input, piece)?.start));
+        let cuts = starts.chain([Ok(self.cuts.text.end)]).collect::<Result<Vec<_>>>()?;
         let is_open: Vec<bool> =
             cuts[..last].par_windows(2).map(|cut| ends_in_quotes(cut[0]..cut[1])).collect::<Result<_>>()?;
         let (mut sound, mut start) = (vec![cuts[0]], 0);
@@ -177,14 +177,15 @@ impl TextFile {
     }
 
     /// Words where the first or last line should have a number are most likely a header or a total.
-    fn suggest_margin(&self, mut fault: Fault, piece: usize, text: &[u8]) -> Fault {
+    fn suggest_margin(&self, mut fault: Fault, piece: &Range<u64>, text: &[u8]) -> Fault {
         let mut rest = lines::each(text).skip(fault.line as usize);
         let is_wordy = |text: &[u8]| !text.iter().any(u8::is_ascii_digit);
         let line = rest.next().unwrap_or_default();
-        let margin = if piece == 0 && fault.line == 0 && is_wordy(line) {
-            Some(("header", lines::count_before(&self.input, self.cuts[0]).unwrap_or(0)))
+        let margin = if piece.start == self.cuts.text.start && fault.line == 0 && is_wordy(line) {
+            Some(("header", lines::count_before(&self.input, piece.start).unwrap_or(0)))
         } else {
-            let is_last = piece + 1 == self.count() && fault.line > 0 && rest.all(|line| line.trim_ascii().is_empty());
+            let is_last =
+                piece.end == self.cuts.text.end && fault.line > 0 && rest.all(|line| line.trim_ascii().is_empty());
             let starts_wordy = fault.column == Some(0) && fault.value.as_deref().is_some_and(is_wordy);
             (is_last && starts_wordy).then_some(("footer", self.format.footer_lines))
         };
@@ -198,20 +199,20 @@ impl TextFile {
 
 impl Pieces for TextFile {
     fn count(&self) -> usize {
-        self.cuts.len() - 1
+        self.cuts.pieces()
     }
 
     fn estimated_rows(&self) -> usize {
-        ((self.cuts[self.count()] - self.cuts[0]) / self.line_size) as usize
+        ((self.cuts.text.end - self.cuts.text.start) / self.line_size) as usize
     }
 
     fn decode(&self, piece: usize, columns: &[usize]) -> Result<Batches> {
-        let (start, end) = (self.cuts[piece], self.cuts[piece + 1]);
+        let bytes = self.cuts.piece(&self.input, piece)?;
         let is_checked = &self.is_checked[piece];
-        let source = self.source(start..end)?;
+        let source = self.source(bytes.clone())?;
         let decoded = self.decode_text(&source, columns, !is_checked.load(Relaxed));
         let mut batch =
-            decoded.map_err(|fault| self.error(self.suggest_margin(fault, piece, &source.text), start))??;
+            decoded.map_err(|fault| self.error(self.suggest_margin(fault, &bytes, &source.text), bytes.start))??;
         if is_checked.swap(true, Relaxed) {
             batch.findings = Findings::default();
         } else if piece == 0 {
@@ -238,7 +239,7 @@ mod tests {
             [("field.delim", ","), ("collection.delim", ";"), ("escape.delim", "\\"), ("skip.footer.line.count", "1")];
         let serde_properties = properties.map(|(key, value)| (key.into(), value.into())).into();
         let storage = Storage { serde: serde.into(), serde_properties, ..Storage::default() };
-        let Format(Kind::Text(format)) = Format::new(&storage, [], exact).unwrap() else { unreachable!() };
+        let Format(Kind::Text(format), _) = Format::new(&storage, [], exact).unwrap() else { unreachable!() };
         let columns = [Field::new("p", Type::String), Field::new("q", Type::String), Field::new("r", Type::String)];
         let cache = ColumnCache::new(1 << 20);
         let read = || -> Result<_> {

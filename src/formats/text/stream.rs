@@ -19,11 +19,13 @@ use crate::types::Field;
 pub struct LineFormat {
     format: Arc<TextFormat>,
     pub columns: Vec<Field>,
+    pub storage: Storage,
+    pub nests_as_json: bool,
 }
 
 impl LineFormat {
     pub fn new(storage: &Storage, columns: Vec<Field>, nests_as_json: bool) -> Result<Self> {
-        let Format(Kind::Text(mut format)) = Format::new(storage, [], true)? else {
+        let Format(Kind::Text(mut format), _) = Format::new(storage, [], true)? else {
             return Err(Error::semantic(format!(
                 "a script reads and writes lines of text, which {} does not",
                 storage.serde
@@ -32,7 +34,7 @@ impl LineFormat {
         if let Some(TextFormat { syntax: Syntax::Delimited(delimited), .. }) = Arc::get_mut(&mut format) {
             delimited.reader = Reader::Script { nests_as_json };
         }
-        Ok(Self { format, columns })
+        Ok(Self { format, columns, storage: storage.clone(), nests_as_json })
     }
 
     pub fn encode(&self, batch: &RecordBatch) -> Result<Vec<u8>> {

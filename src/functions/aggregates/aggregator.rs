@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use super::accumulator::Groups;
 use super::{Input, Results, Row};
 use crate::error::Result;
-use crate::functions::{Aggregate, Call, Typed};
+use crate::functions::{Aggregate, Call, Recipe, Typed};
 use crate::types::Type;
 
 /// Folds the rows of a group into a state, and the state into a value. Rows with a NULL argument are skipped.
@@ -100,6 +100,7 @@ pub(crate) fn bound_aggregate(
         },
         signature: Signature::user_defined(Volatility::Immutable),
         start: Box::new(start),
+        recipe: call.recipe.clone(),
     };
     Aggregate { args, returns, function: Arc::new(AggregateUDF::from(function)) }
 }
@@ -116,6 +117,12 @@ struct Bound {
     identity: Identity,
     signature: Signature,
     start: Box<dyn Fn() -> Box<dyn Accumulators> + Send + Sync>,
+    recipe: Arc<Recipe>,
+}
+
+/// None for the aggregates that are DataFusion's, and for those that collect.
+pub fn recipe_of(function: &AggregateUDF) -> Option<&Recipe> {
+    function.inner().downcast_ref::<Bound>().map(|bound| &*bound.recipe)
 }
 
 impl Bound {

@@ -10,8 +10,8 @@ mod picks;
 mod rows;
 mod statistics;
 
-pub use aggregator::Aggregator;
 pub(crate) use aggregator::{Accumulators, bound_aggregate};
+pub use aggregator::{Aggregator, recipe_of};
 pub use rows::{Encoded, Input, Results, Row};
 
 use super::{Call, Function, Typed};

@@ -9,7 +9,9 @@ use datafusion::common::DFSchema;
 use datafusion::logical_expr::ColumnarValue;
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
+use super::kernels;
 use crate::error::Result;
 use crate::functions::{KernelFunction, Typed};
 use crate::types::{Field, Type, arrow_fields};
@@ -52,7 +54,7 @@ impl Lambda {
     /// The body's value for each row, with `values` as its parameters.
     pub fn called_on(self, name: &str, values: Vec<Typed>) -> Result<Typed> {
         let returns = self.body.ty.clone();
-        apply(name, values, self, returns, |values, body| body.call(values, &(0..values[0].len() as u32).collect()))
+        LambdaUse::Call.apply(name, values, self, returns)
     }
 
     fn compile(&self) -> Result<Compiled> {
@@ -80,19 +82,44 @@ impl Closure<'_> {
     }
 }
 
-/// The call of `kernel`, which gets `values` as arrays and `lambda` ready to run.
-pub fn apply(
-    name: &str,
-    values: Vec<Typed>,
-    lambda: Lambda,
-    returns: Type,
-    kernel: impl Fn(&[ArrayRef], &Closure) -> Result<ArrayRef> + Send + Sync + 'static,
-) -> Result<Typed> {
-    let (compiled, own) = (lambda.compile()?, values.len());
-    let args = values.into_iter().chain(lambda.captured.iter().map(|(_, value)| value.clone())).collect();
-    let kernel = move |args: &[ColumnarValue], rows: usize| {
-        let arrays: Vec<_> = args.iter().map(|arg| arg.to_array(rows)).try_collect()?;
-        kernel(&arrays[..own], &Closure { compiled: &compiled, captured: &arrays[own..] })
-    };
-    Ok(KernelFunction::apply_with_lambda(name, args, lambda, returns, Arc::new(kernel)))
+/// What a function does with its lambda.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum LambdaUse {
+    Call,
+    Transform,
+    Filter,
+    MapFilter,
+    /// Looks for an element that gives this.
+    Quantify(bool),
+    /// Replaces the keys (0) or the values (1).
+    TransformEntries(usize),
+    ZipWith,
+    Fold,
+    Finish,
+}
+
+impl LambdaUse {
+    pub fn apply(self, name: &str, values: Vec<Typed>, lambda: Lambda, returns: Type) -> Result<Typed> {
+        let (compiled, own) = (lambda.compile()?, values.len());
+        let args = values.into_iter().chain(lambda.captured.iter().map(|(_, value)| value.clone())).collect();
+        let kernel = move |args: &[ColumnarValue], rows: usize| {
+            let arrays: Vec<_> = args.iter().map(|arg| arg.to_array(rows)).try_collect()?;
+            self.run(&arrays[..own], &Closure { compiled: &compiled, captured: &arrays[own..] })
+        };
+        Ok(KernelFunction::new(name, args, returns, Arc::new(kernel)).with_lambda(lambda, self).call())
+    }
+
+    fn run(self, args: &[ArrayRef], lambda: &Closure) -> Result<ArrayRef> {
+        match self {
+            Self::Call => lambda.call(args, &(0..args[0].len() as u32).collect()),
+            Self::Transform => kernels::transform(args, lambda),
+            Self::Filter => kernels::filter(args, lambda),
+            Self::MapFilter => kernels::map_filter(args, lambda),
+            Self::Quantify(decisive) => kernels::quantify(args, lambda, decisive),
+            Self::TransformEntries(part) => kernels::transform_entries(args, lambda, part),
+            Self::ZipWith => kernels::zip_with(args, lambda),
+            Self::Fold => kernels::fold(args, lambda),
+            Self::Finish => kernels::finish(args, lambda),
+        }
+    }
 }

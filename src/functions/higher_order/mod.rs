@@ -3,9 +3,8 @@
 mod kernels;
 mod lambda;
 
-pub use lambda::{Lambda, LambdaCall};
+pub use lambda::{Lambda, LambdaCall, LambdaUse};
 
-use self::lambda::apply;
 use super::{Function, Typed};
 use crate::error::{Error, Result};
 use crate::types::{Type, common_type};
@@ -29,7 +28,7 @@ pub fn functions() -> Vec<Function> {
             |call| {
                 let (array, element) = only_array(call)?;
                 let condition = as_condition(call.lambda(1, &[element, Type::Int], 1)?)?;
-                apply("filter", vec![array.clone()], condition, array.ty, kernels::filter)
+                LambdaUse::Filter.apply("filter", vec![array.clone()], condition, array.ty)
             },
         )
         .example("filter(array(1, 2, 3), x -> x % 2 = 1)", "[1,3]"),
@@ -43,7 +42,7 @@ pub fn functions() -> Vec<Function> {
             |call| {
                 let (map, entry) = only_map(call)?;
                 let condition = as_condition(call.lambda(1, &entry, 2)?)?;
-                apply("map_filter", vec![map.clone()], condition, map.ty, kernels::map_filter)
+                LambdaUse::MapFilter.apply("map_filter", vec![map.clone()], condition, map.ty)
             },
         )
         .example("map_filter(map('a', 1, 'b', 2), (k, v) -> v > 1)", r#"{"b":2}"#),
@@ -54,7 +53,7 @@ pub fn functions() -> Vec<Function> {
                 let (array, element) = only_array(call)?;
                 let lambda = call.lambda(1, &[element, Type::Int], 1)?;
                 let returns = Type::array(lambda.body.ty.clone());
-                apply("transform", vec![array], lambda, returns, kernels::transform)
+                LambdaUse::Transform.apply("transform", vec![array], lambda, returns)
             },
         )
         .example("transform(array(10, 20), (x, i) -> x + i)", "[10,21]"),
@@ -74,7 +73,7 @@ pub fn functions() -> Vec<Function> {
                 let ((left, x), (right, y)) = (array(call, 0)?, array(call, 1)?);
                 let lambda = call.lambda(2, &[x, y], 2)?;
                 let returns = Type::array(lambda.body.ty.clone());
-                apply("zip_with", vec![left, right], lambda, returns, kernels::zip_with)
+                LambdaUse::ZipWith.apply("zip_with", vec![left, right], lambda, returns)
             },
         )
         .example("zip_with(array(1, 2), array(10), (x, y) -> x + y)", "[11,null]"),
@@ -89,19 +88,19 @@ fn aggregate(call: &mut dyn LambdaCall) -> Result<Typed> {
     let refusal = || Error::semantic(format!("aggregate starts with {} and goes on with {step}", start.ty));
     let state = common_type(&start.ty, &step).ok_or_else(refusal)?;
     let merge = call.lambda(2, &[state.clone(), element], 2)?.returning(&state)?;
-    let folded = apply("aggregate", vec![array.clone(), start.cast(&state)?], merge, state.clone(), kernels::fold)?;
+    let folded = LambdaUse::Fold.apply("aggregate", vec![array.clone(), start.cast(&state)?], merge, state.clone())?;
     if call.count() == 3 {
         return Ok(folded);
     }
     let finish = call.lambda(3, &[state], 1)?;
     let returns = finish.body.ty.clone();
-    apply("finish", vec![folded, array], finish, returns, kernels::finish)
+    LambdaUse::Finish.apply("finish", vec![folded, array], finish, returns)
 }
 
 fn quantifier(name: &str, call: &mut dyn LambdaCall, decisive: bool) -> Result<Typed> {
     let (array, element) = only_array(call)?;
     let condition = as_condition(call.lambda(1, &[element], 1)?)?;
-    apply(name, vec![array], condition, Type::Boolean, move |args, lambda| kernels::quantify(args, lambda, decisive))
+    LambdaUse::Quantify(decisive).apply(name, vec![array], condition, Type::Boolean)
 }
 
 fn transform_entries(name: &str, call: &mut dyn LambdaCall, part: usize) -> Result<Typed> {
@@ -109,9 +108,7 @@ fn transform_entries(name: &str, call: &mut dyn LambdaCall, part: usize) -> Resu
     let lambda = call.lambda(1, &entry, 2)?;
     entry[part] = lambda.body.ty.clone();
     let [key, value] = entry;
-    apply(name, vec![map], lambda, Type::map(key, value), move |args, lambda| {
-        kernels::transform_entries(args, lambda, part)
-    })
+    LambdaUse::TransformEntries(part).apply(name, vec![map], lambda, Type::map(key, value))
 }
 
 fn takes(call: &dyn LambdaCall, least: usize, most: usize) -> Result<()> {

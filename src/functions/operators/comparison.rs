@@ -90,6 +90,10 @@ fn compare(a: &Typed, operator: Operator, b: &Typed) -> Result<Typed> {
     Ok(Typed::folded(binary_expr(a.expr, operator, b.expr), Type::Boolean))
 }
 
+pub fn null_safe_equal(a: &Typed, b: &Typed) -> Result<Typed> {
+    compare(a, Operator::IsNotDistinctFrom, b)
+}
+
 /// Text that does not parse is not a NULL that matches NULL: beside a value it gives NULL, as with `=`.
 fn null_safe_equal_after_parsing(a: Typed, b: Typed, ty: &Type) -> Result<Typed> {
     if !a.may_repeat() || !b.may_repeat() {
@@ -101,7 +105,7 @@ fn null_safe_equal_after_parsing(a: Typed, b: Typed, ty: &Type) -> Result<Typed>
             let (a_is_null, b_is_null) = (is_null(&a)?, is_null(&b)?);
             Ok(zip(&or(&a_is_null, &b_is_null)?, &and(&a_is_null, &b_is_null)?, &equal)?)
         };
-        return Ok(KernelFunction::apply("<=>", vec![a, b], Type::Boolean, Arc::new(kernel), false));
+        return Ok(KernelFunction::new("<=>", vec![a, b], Type::Boolean, Arc::new(kernel)).call());
     }
     // The same as two equalities, in which a join finds its keys.
     let split = |side: Typed| -> Result<(Typed, Typed)> {

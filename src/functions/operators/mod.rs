@@ -10,6 +10,7 @@ mod intervals;
 mod logic;
 
 pub(super) use arithmetic::{Operation, number_type};
+pub(super) use comparison::null_safe_equal;
 pub(super) use comparison::{compare_columns, matching_type, ordered_type};
 pub(super) use logic::condition;
 

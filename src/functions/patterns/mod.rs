@@ -11,6 +11,7 @@ use super::adapters::{Compiled, Pieces, value, write};
 use super::{Call, Dialect, Function, Scalar};
 use crate::error::Result;
 use crate::types::java_regex::{Groups, Regex};
+pub(super) use split::split_spaces;
 
 pub fn functions() -> Vec<Function> {
     vec![

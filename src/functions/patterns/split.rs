@@ -13,17 +13,14 @@ use super::split_byte::split_at_byte;
 use crate::error::Result;
 use crate::functions::adapters::{Batch, Compiled, Pieces, check_batch_elements, check_elements, list_array, write};
 use crate::functions::collections::map_array;
-use crate::functions::{Call, KernelFunction, Scalar, Typed};
+use crate::functions::{Call, KernelFunction, Scalar, Typed, intrinsics};
 use crate::types::Type;
 use crate::types::java_regex::Regex;
 
 pub fn split(call: &Call) -> Result<Scalar> {
     let mut regex = Compiled::new(call, 1, Regex::new)?;
     match (call.args, regex.constant().and_then(Regex::as_literal)) {
-        ([text, _], Some(b" ")) if let Some(count) = count_of_spaces(text) => {
-            let call = Call { args: &[count], ..*call };
-            blanks().apply("split_spaces", &call).map(Scalar::Lowered)
-        }
+        ([text, _], Some(b" ")) if let Some(count) = count_of_spaces(text) => Ok(Scalar::Lowered(split_spaces(count))),
         ([_, _], Some(&[byte])) => Ok(split_at_byte(byte)),
         _ => write(move |out: &mut Pieces, s: &str, pattern: &str, limit: i32| {
             each_part(s, regex.get(pattern)?, limit, |part| out.push_range(part))
@@ -53,6 +50,10 @@ fn each_part(text: &str, regex: &Regex, limit: i32, mut visit: impl FnMut(Range<
 fn count_of_spaces(text: &Typed) -> Option<Typed> {
     let (function, [count]) = KernelFunction::of(&text.expr)? else { return None };
     (function.name == "space" && function.params == [Type::Int]).then(|| Typed::new(count.clone(), Type::Int))
+}
+
+pub fn split_spaces(count: Typed) -> Typed {
+    intrinsics::of_one("split_spaces", blanks(), count)
 }
 
 /// `split(space(n), ' ')` is how Hive's users count to n. Its empty strings are never written: all batches share them.

@@ -9,7 +9,7 @@ use super::launch::Launch;
 use super::wire::{Operation, Request};
 use super::{Host, Resource, aggregate};
 use crate::error::{Error, Result};
-use crate::functions::{Call, Context, Dialect, Function, KernelFunction, Scalar, Typed, generators};
+use crate::functions::{Call, Context, Dialect, Function, KernelFunction, Provider, Scalar, Typed, generators};
 use crate::types::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -69,6 +69,7 @@ impl Definition {
         let (kind, language) = (self.kind, self.language);
         let (signature, help) = (format!("{name}(...)"), self.description(name));
         let (definition, own_name) = (Arc::new(self), name.to_owned());
+        let provider = Provider::Worker(definition.clone(), resources.as_slice().into(), host.clone());
         let instance = move |call: &Call| {
             let client = definition.client(&own_name, &host, &resources, call.context)?;
             Instance::bind(client, definition.clone(), call.args).map(Arc::new)
@@ -85,7 +86,7 @@ impl Definition {
                 generators::spread(apply(instance(call)?, call)).ok_or_else(|| call.mismatch())
             }),
         };
-        Function { names: vec![name.to_owned().into()], ..function }.only_in(if language == Language::Java {
+        Function { names: vec![name.to_owned().into()], provider, ..function }.only_in(if language == Language::Java {
             Dialect::Hive
         } else {
             Dialect::Hivelite
@@ -116,8 +117,7 @@ fn apply(instance: Arc<Instance>, call: &Call) -> Typed {
     let (args, returns, nature, state) =
         (call.args.to_vec(), instance.returns.clone(), instance.nature, instance.clone());
     let kernel = Arc::new(move |args: &[_], rows| instance.call(args, rows));
-    match nature {
-        Nature::Stateful => KernelFunction::apply_stateful(call.name, args, returns, kernel, state),
-        _ => KernelFunction::apply(call.name, args, returns, kernel, nature == Nature::Volatile),
-    }
+    let kernel = KernelFunction::new(call.name, args, returns, kernel).bound_by(call);
+    if nature == Nature::Stateful { kernel.with_state(state) } else { kernel.volatile(nature == Nature::Volatile) }
+        .call()
 }

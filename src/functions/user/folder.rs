@@ -31,7 +31,7 @@ impl ResourceKind {
 }
 
 /// What `ADD` or `USING` named.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Resource {
     pub kind: ResourceKind,
     /// Local and absolute.

@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use rustyline::Config;
 use rustyline::history::{FileHistory, History};
 
+use crate::secrets;
+
 pub struct HistoryFile {
     path: Option<PathBuf>,
     entries: FileHistory,
@@ -27,6 +29,9 @@ impl HistoryFile {
 
     /// Writes at once, so that nothing is lost with the terminal, and other sessions' entries are kept.
     pub fn append(&mut self, entry: &str) {
+        if secrets::are_in(entry) {
+            return;
+        }
         _ = self.entries.add(entry);
         _ = self.path.as_ref().map(|path| self.entries.append(path));
     }

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 use self::case::CaseFile;
 use self::worker::Outcome;
-use super::flags::Definitions;
+use super::flags::{ClusterFlags, Definitions};
 use super::runner::{Flow, Stop};
 use super::terminal::harmless;
 use crate::error::{Error, Result};
@@ -41,6 +41,9 @@ pub struct Options {
 
     #[command(flatten)]
     definitions: Definitions,
+
+    #[command(flatten)]
+    cluster: ClusterFlags,
 
     /// Run the one file in this process, and print what each statement gave
     #[arg(long, hide = true)]
@@ -65,7 +68,7 @@ struct Check {
 
 pub fn run(options: &Options, out: &mut dyn Write) -> Flow {
     if options.worker {
-        return options.paths.iter().try_for_each(|path| worker::serve(path, &options.definitions, out));
+        return options.paths.iter().try_for_each(|path| worker::serve(path, options, out));
     }
     let files = discover::test_files(&options.paths)?;
     let (sender, finished) = mpsc::channel();
@@ -105,7 +108,7 @@ fn test(path: &Path, options: &Options) -> Report {
 impl Report {
     fn fill(&mut self, options: &Options) -> Result<()> {
         let mut file = CaseFile::read(&self.path)?;
-        let outcomes = worker::run(&self.path, &options.definitions)?;
+        let outcomes = worker::run(&self.path, options)?;
         for (case, outcome) in file.cases.iter_mut().zip(outcomes) {
             if options.update && case.update(&outcome) {
                 let change = match &outcome {

@@ -13,7 +13,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::session::{Options, Session};
 use crate::settings::OutputFormat;
 use crate::shell::failure::Place;
-use crate::shell::flags::Definitions;
 use crate::shell::interrupt;
 use crate::shell::runner::{Flow, Mode, Runner, Stop};
 use crate::temporary::TemporaryFolder;
@@ -30,13 +29,14 @@ pub enum Outcome {
 }
 
 /// The outcome of each statement in the file at `path`, and after those a crash without end.
-pub fn run(path: &Path, definitions: &Definitions) -> Result<impl Iterator<Item = Outcome> + use<>> {
+pub fn run(path: &Path, options: &super::Options) -> Result<impl Iterator<Item = Outcome> + use<>> {
     let finished = env::current_exe()
         .and_then(|program| {
             let mut worker = Command::new(program);
             worker
                 .args(["test", "--worker"])
-                .args(definitions.to_flags())
+                .args(options.definitions.to_flags())
+                .args(options.cluster.to_flags())
                 .arg("--")
                 .arg(path)
                 .stdin(Stdio::null())
@@ -51,17 +51,17 @@ pub fn run(path: &Path, definitions: &Definitions) -> Result<impl Iterator<Item 
 }
 
 /// The worker's side: prints each statement's outcome as a line of JSON.
-pub fn serve(path: &Path, definitions: &Definitions, out: &mut dyn Write) -> Flow {
+pub fn serve(path: &Path, options: &super::Options, out: &mut dyn Write) -> Flow {
     let file = CaseFile::read(path)?;
+    let mut session = Session::new(Options { cluster: options.cluster.options(), ..Options::default() })?;
     if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
         env::set_current_dir(folder).map_err(|cause| Error::io(folder, cause))?;
     }
     let scratch = TemporaryFolder::new()?;
-    let mut session = Session::new(Options::default())?;
     interrupt::watch(session.interrupter(), false)?;
     session.settings_mut().set_initial(OutputFormat::KEY, &OutputFormat::Hive.name());
     session.settings_mut().define("hivevar:scratch", scratch.path().to_string_lossy());
-    definitions.apply(session.settings_mut())?;
+    options.definitions.apply(session.settings_mut())?;
 
     let name = path.to_string_lossy();
     for case in &file.cases {

@@ -246,12 +246,14 @@ impl<'a> Parser<'a> {
 
     /// A name where no keyword could stand, so that reserved words count too.
     pub fn any_name(&mut self) -> Result<Name> {
+        self.name_as_written().map(|name| Name::new(name.text.to_lowercase(), name.span))
+    }
+
+    pub fn name_as_written(&mut self) -> Result<Name> {
         let token = self.peek();
         let text = match token.kind {
-            Kind::Word => token.text.to_lowercase(),
-            Kind::QuotedName if token.text.len() > 2 => {
-                token.text[1..token.text.len() - 1].replace("``", "`").to_lowercase()
-            }
+            Kind::Word => token.text.to_owned(),
+            Kind::QuotedName if token.text.len() > 2 => token.text[1..token.text.len() - 1].replace("``", "`"),
             Kind::String => return Err(self.expected("a name").with_help("a name goes in backticks, not in quotes")),
             _ => return Err(self.expected("a name")),
         };

@@ -119,7 +119,7 @@ impl Parser<'_> {
     }
 
     fn struct_field(&mut self, depth: usize) -> Result<Field> {
-        let name = self.any_name()?;
+        let name = self.name_as_written()?;
         self.eat(":");
         let ty = self.type_within(depth)?;
         self.after("comment", Self::string)?;
