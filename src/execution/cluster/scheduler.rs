@@ -70,5 +70,7 @@ pub fn serve_scheduler(listen: SocketAddr, secret_file: Option<&Path>) -> Result
 fn is_alive(heartbeat: &ExecutorHeartbeat) -> bool {
     let status = heartbeat.status.as_ref().and_then(|status| status.status.as_ref());
     let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    matches!(status, Some(executor_status::Status::Active(_))) && now <= heartbeat.timestamp + SECONDS_UNTIL_UNCOUNTED
+    // An executor that asks for work states no status.
+    matches!(status, None | Some(executor_status::Status::Active(_)))
+        && now <= heartbeat.timestamp + SECONDS_UNTIL_UNCOUNTED
 }
