@@ -10,11 +10,9 @@ use arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int32Type, Int64Ty
 use arrow::row::{RowConverter, SortField};
 use foldhash::fast::FixedState;
 
+use super::bytes::INLINE;
 use super::prefetch_ahead;
 use crate::error::Result;
-
-/// The longest string that a view holds in itself.
-pub(super) const INLINE: u32 = 12;
 
 /// No value has this cell: it is outside 38 digits, and as a view it is an empty string with bytes in it.
 pub(super) const NULL_CELL: u128 = 1 << 127;

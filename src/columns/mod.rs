@@ -3,6 +3,7 @@
 //! Everything that compares rows does so through [`Key`], so grouping, joining and sorting agree on what is equal.
 
 mod block;
+pub mod bytes;
 mod grouper;
 mod key;
 mod order;

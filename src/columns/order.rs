@@ -10,7 +10,7 @@ use std::ops::Range;
 use arrow::array::{BinaryViewArray, ByteView};
 use arrow::compute::SortOptions;
 
-use super::key::INLINE;
+use super::bytes::INLINE;
 use super::{Block, Groups, Key, Values, prefetch_ahead};
 use crate::error::Result;
 

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use arrow::array::{ByteView, GenericByteViewArray};
 use arrow::datatypes::ByteViewType;
 
-use super::key::INLINE;
+use super::bytes::INLINE;
 
 /// Enough rows to cover the wait for main memory.
 const ROWS_AHEAD: usize = 24;

@@ -12,12 +12,9 @@ use arrow::datatypes::{
     Int64Type, StringViewType,
 };
 
-use super::key::INLINE;
+use super::bytes::{INLINE, SHORT};
 use super::{Block, Groups, compact, prefetch_ahead};
 use crate::error::{Error, Result};
-
-/// A string up to this long is copied with what follows it, which is faster than a copy of its own length.
-const SHORT: usize = 32;
 
 /// The rows of `blocks` for each of `parts` parts, in order. `targets` has the part of every row.
 /// Each part owns its bytes, so it can be spilled or freed on its own.

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::cache::ColumnCache;
+use super::format::Format;
 use super::held::HeldBytes;
 use super::input::{DiskFile, Input};
 use super::reading::Readings;
@@ -84,8 +85,8 @@ impl DataFile {
     }
 
     /// A copy of the bytes at `path`, in memory if the budget has room and otherwise in a temporary file.
-    pub fn private_copy(path: &Path, cache: &ColumnCache) -> Result<Self> {
-        let input = Input::Held(HeldBytes::copy_of(path, cache)?);
+    pub fn private_copy(path: &Path, format: &Format, cache: &ColumnCache) -> Result<Self> {
+        let input = Input::Held(HeldBytes::copy_of(path, format.separator(), cache)?);
         Ok(Self::new(path.display().to_string(), Origin::Copied, Content::Bytes(input)))
     }
 

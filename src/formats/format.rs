@@ -117,6 +117,11 @@ impl Format {
         !matches!(self.0, Kind::Text(_))
     }
 
+    /// The one byte between the fields of plain delimited text.
+    pub(super) fn separator(&self) -> Option<u8> {
+        if let Kind::Text(text) = &self.0 { text.separator() } else { None }
+    }
+
     /// How the columns of a file find those of the table.
     pub(super) fn field_match(&self) -> FieldMatch {
         match &self.0 {

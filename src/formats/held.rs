@@ -16,7 +16,9 @@ use rayon::prelude::*;
 use super::cache::{ColumnCache, Reservation};
 use super::columnar::corrupt;
 use super::data_file::Origin;
-use super::input::DiskFile;
+use super::input::{DiskFile, Input};
+use super::shred::Shred;
+use super::text;
 use crate::error::{Error, Result};
 
 /// Bytes are copied, and lie in the spill file, in stretches of this size: that of two huge pages.
@@ -90,12 +92,34 @@ enum Place {
     Memory(Bytes),
     /// All but the last are `STRETCH` long.
     Disk(Vec<Extent>),
+    /// In memory, each with the bytes of the file that it stands for.
+    Lines(Vec<(Range<u64>, Lines)>),
+}
+
+enum Lines {
+    Shredded(Arc<Shred>),
+    Whole(Bytes),
+}
+
+impl Lines {
+    fn text(&self) -> Bytes {
+        match self {
+            Lines::Shredded(shred) => shred.text().into(),
+            Lines::Whole(text) => text.clone(),
+        }
+    }
+}
+
+/// Those of `parts` that have some of `range`.
+fn overlapping<'a>(parts: &'a [(Range<u64>, Lines)], range: &Range<u64>) -> &'a [(Range<u64>, Lines)] {
+    let parts = &parts[parts.partition_point(|(own, _)| own.end <= range.start)..];
+    &parts[..parts.partition_point(|(own, _)| own.start < range.end)]
 }
 
 /// Memory that counts against the budget for as long as any string still points into it.
 struct Counted<T> {
     memory: T,
-    _reservation: Reservation,
+    _reservation: Arc<Reservation>,
 }
 
 impl<T: AsRef<[u8]>> AsRef<[u8]> for Counted<T> {
@@ -105,15 +129,27 @@ impl<T: AsRef<[u8]>> AsRef<[u8]> for Counted<T> {
 }
 
 impl HeldBytes {
-    pub fn copy_of(path: &Path, cache: &ColumnCache) -> Result<Arc<Self>> {
-        let source = DiskFile::new(path, Origin::User)?;
+    /// With a `separator`, the lines that it divides evenly are kept in shreds.
+    pub fn copy_of(path: &Path, separator: Option<u8>, cache: &ColumnCache) -> Result<Arc<Self>> {
+        let source = Arc::new(DiskFile::new(path, Origin::User)?);
         let size = source.size() as usize;
         let named = |error: Error| error.within(path.display());
         if size < STRETCH {
             let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
             return Self::collect(file, cache).map_err(named);
         }
-        let place = match cache.reserve_for_bytes(size) {
+        let place = match cache.reserve_for_bytes(size).map(Arc::new) {
+            Some(reservation) if let Some(separator) = separator => {
+                let keep = |memory| Bytes::from_owner(Counted { memory, _reservation: reservation.clone() });
+                let copy = |text: &mut Vec<u8>, range: Range<u64>| {
+                    text.resize(range.clone().count(), 0);
+                    source.read_into(text, range.start)?;
+                    let shred = Shred::new(text, separator, keep).map(|shred| Lines::Shredded(shred.into()));
+                    Ok((range, shred.unwrap_or_else(|| Lines::Whole(keep(text.clone())))))
+                };
+                let ranges = text::cut(&Input::Disk(source.clone())).map_err(named)?;
+                Place::Lines(ranges.into_par_iter().map_init(Vec::new, copy).collect::<Result<_>>().map_err(named)?)
+            }
             Some(reservation) => {
                 let mut memory = huge_pages(size).map_err(|cause| Error::io(path, cause))?;
                 let stretches = memory.par_chunks_mut(STRETCH).enumerate();
@@ -152,11 +188,11 @@ impl HeldBytes {
         let mut size = memory.len();
         if is_complete && let Some(reservation) = cache.reserve_for_bytes(size) {
             memory.shrink_to_fit();
-            let bytes = Bytes::from_owner(Counted { memory, _reservation: reservation });
+            let bytes = Bytes::from_owner(Counted { memory, _reservation: reservation.into() });
             return Ok(Self::new(size as u64, Place::Memory(bytes), cache));
         }
         let file = cache.spill_file()?;
-        let mut extents = append_stretches(&memory, &file)?;
+        let mut extents = memory.chunks(STRETCH).map(|stretch| file.append(stretch)).collect::<Result<Vec<_>>>()?;
         memory = Vec::new();
         while !is_complete && read_stretch(&mut memory)? > 0 {
             size += memory.len();
@@ -176,14 +212,40 @@ impl HeldBytes {
         self.size
     }
 
-    pub fn is_resident(&self) -> bool {
-        matches!(*self.place.read(), Place::Memory(_))
+    /// Whether reading `range` copies nothing.
+    pub fn is_resident(&self, range: &Range<u64>) -> bool {
+        match &*self.place.read() {
+            Place::Memory(_) => true,
+            Place::Disk(_) => false,
+            Place::Lines(parts) => matches!(overlapping(parts, range), [(_, Lines::Whole(_))]),
+        }
+    }
+
+    pub fn shred_starts(&self) -> Option<Vec<u64>> {
+        let Place::Lines(parts) = &*self.place.read() else { return None };
+        Some(parts.iter().map(|(range, _)| range.start).collect())
+    }
+
+    pub fn shred(&self, range: &Range<u64>) -> Option<Arc<Shred>> {
+        let Place::Lines(parts) = &*self.place.read() else { return None };
+        let [(own, Lines::Shredded(shred))] = overlapping(parts, range) else { return None };
+        (own == range).then(|| shred.clone())
     }
 
     pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
         let (start, end) = (range.start as usize, range.end as usize);
         match &*self.place.read() {
             Place::Memory(bytes) => Ok(bytes.slice(start..end)),
+            Place::Lines(parts) => {
+                let wanted = |(own, lines): &(Range<u64>, Lines)| {
+                    let place = |at: u64| (at.clamp(own.start, own.end) - own.start) as usize;
+                    lines.text().slice(place(range.start)..place(range.end))
+                };
+                Ok(match overlapping(parts, &range) {
+                    [only] => wanted(only),
+                    several => several.iter().map(wanted).collect::<Vec<_>>().concat().into(),
+                })
+            }
             Place::Disk(extents) => {
                 let mut bytes = vec![0; end - start];
                 let mut at = start;
@@ -200,16 +262,14 @@ impl HeldBytes {
 
 impl Spill for HeldBytes {
     fn spill(&self, file: &Arc<SpillFile>) -> Result<()> {
-        let mut place = self.place.write();
-        if let Place::Memory(bytes) = &*place {
-            *place = Place::Disk(append_stretches(bytes, file)?);
+        if matches!(*self.place.read(), Place::Disk(_)) {
+            return Ok(());
         }
+        let stretch = |start| file.append(&self.read(start..self.size.min(start + STRETCH as u64))?);
+        let extents = (0..self.size).step_by(STRETCH).map(stretch).collect::<Result<_>>()?;
+        *self.place.write() = Place::Disk(extents);
         Ok(())
     }
-}
-
-fn append_stretches(bytes: &[u8], file: &Arc<SpillFile>) -> Result<Vec<Extent>> {
-    bytes.chunks(STRETCH).map(|stretch| file.append(stretch)).collect()
 }
 
 /// Fresh memory in huge pages, where the system has them: faulting in small ones costs more than the copy itself.

@@ -13,6 +13,7 @@ use bytes::{Buf, Bytes};
 
 use super::data_file::Origin;
 use super::held::HeldBytes;
+use super::shred::Shred;
 use crate::error::{Error, ErrorKind, Result};
 use crate::s3::Object;
 
@@ -45,8 +46,18 @@ impl Input {
     }
 
     /// Whether the bytes stay in memory anyway, so that pointing into them costs nothing.
-    pub fn is_resident(&self) -> bool {
-        matches!(self, Input::Held(bytes) if bytes.is_resident())
+    pub fn is_resident(&self, range: &Range<u64>) -> bool {
+        matches!(self, Input::Held(bytes) if bytes.is_resident(range))
+    }
+
+    /// Where the bytes are cut, if they are kept in shreds.
+    pub fn shred_starts(&self) -> Option<Vec<u64>> {
+        if let Input::Held(bytes) = self { bytes.shred_starts() } else { None }
+    }
+
+    /// The shred that is just these bytes.
+    pub fn shred(&self, range: &Range<u64>) -> Option<Arc<Shred>> {
+        if let Input::Held(bytes) = self { bytes.shred(range) } else { None }
     }
 
     pub fn reader(&self, start: u64) -> InputReader {

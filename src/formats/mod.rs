@@ -18,6 +18,7 @@ mod orc;
 mod parquet;
 mod reading;
 mod rows;
+mod shred;
 mod signature;
 mod storage;
 #[cfg(test)]

@@ -19,13 +19,15 @@ pub struct Batch {
     pub(super) findings: Findings,
     /// The address of a buffer that the columns share with their file, and which is counted there.
     pub(super) borrowed: Option<usize>,
+    /// Which columns are as quickly made again as kept. Empty if none is.
+    pub(super) cheap: Vec<bool>,
 }
 
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
 
 impl Batch {
     pub(super) fn new(rows: usize, columns: Vec<ArrayRef>) -> Self {
-        Self { rows, columns, findings: Findings::default(), borrowed: None }
+        Self { rows, columns, findings: Findings::default(), borrowed: None, cheap: Vec::new() }
     }
 }
 
@@ -199,8 +201,8 @@ struct PieceReader {
 impl PieceReader {
     fn complete(&mut self, mut batch: Batch) -> Batch {
         self.counted.extend(batch.borrowed);
-        for ((_, kept), array) in self.kept.iter_mut().zip(&batch.columns) {
-            *kept = kept.take().and_then(|mut arrays| {
+        for (index, ((_, kept), array)) in self.kept.iter_mut().zip(&batch.columns).enumerate() {
+            *kept = kept.take().filter(|_| batch.cheap.get(index) != Some(&true)).and_then(|mut arrays| {
                 let reservation = self.cache.reserve(uncounted_size(&array.to_data(), &mut self.counted), self.scan)?;
                 arrays.push((array.clone(), reservation));
                 Some(arrays)

@@ -43,14 +43,14 @@ impl Source {
         copied.map(drop).map_err(|error| Error::io(&self.path, error).within("cannot copy"))
     }
 
-    fn private_copy(&self, cache: &ColumnCache) -> Result<DataFile> {
+    fn private_copy(&self, format: &Format, cache: &ColumnCache) -> Result<DataFile> {
         if self.object.is_none() {
-            return DataFile::private_copy(&self.path, cache);
+            return DataFile::private_copy(&self.path, format, cache);
         }
         let folder = TemporaryFolder::new()?;
         let copy = folder.path().join("object");
         self.copy_to(&copy)?;
-        Ok(DataFile::private_copy(&copy, cache)?.named(self.path.display().to_string()))
+        Ok(DataFile::private_copy(&copy, format, cache)?.named(self.path.display().to_string()))
     }
 }
 
@@ -128,7 +128,7 @@ fn take_in(
         return source.open();
     }
     let Some(copy) = outlet.stage(transaction, |sequence| folder::copy_name(sequence, &source.path))? else {
-        let file = Arc::new(source.private_copy(scope.engine.cache())?);
+        let file = Arc::new(source.private_copy(&outlet.format, scope.engine.cache())?);
         outlet.hold(file.clone());
         return Ok(file);
     };

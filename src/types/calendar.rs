@@ -5,7 +5,7 @@ pub const SECONDS_PER_DAY: i64 = 86_400;
 pub const NANOS_PER_DAY: i128 = SECONDS_PER_DAY as i128 * NANOS_PER_SECOND;
 
 /// Dates and timestamps reach this far either side of 1970: about 250,000 years, which `chrono` can also hold.
-const MOST_DAYS: i32 = 91_000_000;
+pub const MOST_DAYS: i32 = 91_000_000;
 const DAYS_PER_ERA: i64 = 146_097;
 /// From 0000-03-01. Years that start in March end with their leap day.
 const DAYS_TO_1970: i64 = 719_468;

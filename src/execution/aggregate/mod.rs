@@ -9,6 +9,7 @@
 
 mod call;
 mod partial;
+pub mod phases;
 mod table;
 mod text_extreme;
 

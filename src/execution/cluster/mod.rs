@@ -11,7 +11,6 @@ mod fragment;
 mod job;
 mod network;
 mod packets;
-mod phases;
 mod scheduler;
 mod stages;
 mod task;

@@ -10,9 +10,9 @@ use datafusion::common::{Column, JoinType};
 use datafusion::logical_expr::{Aggregate, Expr, FetchType, Join, Limit, LogicalPlan, Projection, SkipType, lit};
 use itertools::Itertools;
 
-use super::phases;
 use crate::error::{Error, Result};
 use crate::execution::Route;
+use crate::execution::aggregate::phases;
 use crate::execution::buckets::Bucket;
 use crate::execution::estimate::Estimate;
 use crate::execution::planner::{calls_stateful, join_keys, unaliased};

@@ -14,7 +14,7 @@ use super::inputs::Inputs;
 use super::{Planned, Planner, Wanted, operate, reading, sort_column, unaliased};
 use crate::columns::SortColumn;
 use crate::error::{Error, Result};
-use crate::execution::aggregate::{Aggregate, Call, GroupingSet, Lane, Preparation};
+use crate::execution::aggregate::{Aggregate, Call, GroupingSet, Lane, Preparation, phases};
 use crate::execution::buckets::SMALL_ROWS;
 use crate::execution::estimate::Estimate;
 use crate::functions::collect_distinct;
@@ -29,6 +29,13 @@ enum Needs<'a> {
 
 impl Planner<'_> {
     pub(super) fn aggregate(&mut self, aggregate: &logical::Aggregate) -> Result<Planned> {
+        let is_large = || Estimate::of(&aggregate.input).unfiltered_rows > SMALL_ROWS as f64;
+        if let Some(last) = phases::from_finest_groups(aggregate)?.filter(|_| is_large()) {
+            let planned = self.aggregate(&last)?;
+            // The first phase is no step of the plan.
+            self.steps.pop();
+            return Ok(planned);
+        }
         self.grouped_by = aggregate.group_expr.iter().filter_map(|key| unaliased(key).try_as_col().cloned()).collect();
         let input = self.plan(
             &aggregate.input,
@@ -61,7 +68,6 @@ impl Planner<'_> {
             by_needs.iter().map(|(needs, calls)| lane(needs, calls, key_count, &mut inputs, &input)).try_collect()?;
 
         // A small result is better sorted by key, which the usual way does.
-        let is_large = || Estimate::of(&aggregate.input).unfiltered_rows > SMALL_ROWS as f64;
         let is_plain = sets.is_empty() && by_needs.keys().all(|needs| *needs == Needs::Nothing);
         let key_of = |column| key_exprs.iter().position(|key| unaliased(key).try_as_col() == Some(column));
         let cluster_keys = input

@@ -108,7 +108,8 @@ impl Windowing {
         start: Start,
         run: &Run,
     ) -> Result<Box<dyn Iterator<Item = Result<Block>> + Send>> {
-        if bucket.rows() > MOST_BUCKET_ROWS || bucket.size() > run.share() {
+        let sorts = self.by.iter().any(|key| key.starts != Break::Partition);
+        if sorts && bucket.rows() > MOST_BUCKET_ROWS || bucket.size() > run.share() {
             return Ok(Box::new(self.evaluate_large(bucket, run)?.blocks()));
         }
         let block = bucket.load()?;

@@ -14,6 +14,7 @@ use super::strings::Source;
 use super::{scalars, spelling};
 use crate::error::{Error, Result};
 use crate::formats::findings::{Finding, Findings};
+use crate::formats::shred::Shred;
 use crate::types::{Type, arrow_fields};
 
 pub type Pushed = Result<(), Box<Flaw>>;
@@ -59,6 +60,13 @@ pub trait Scalars {
                 Some(cell) if !context.is_null(cell) => self.push(cell, context).map_err(|flaw| (row, flaw))?,
                 _ => self.push_null(),
             }
+        }
+        Ok(())
+    }
+
+    fn extend_from_shred(&mut self, shred: &Shred, field: usize, context: &mut Context) -> Pushed {
+        for cell in shred.cells(field) {
+            if context.is_null(cell) { self.push_null() } else { self.push(cell, context)? }
         }
         Ok(())
     }
@@ -127,6 +135,13 @@ impl Column {
             Column::Scalar(values) => values.extend(records, column, context),
             Column::Nested(_) => (records.column(column).enumerate())
                 .try_for_each(|(row, cell)| self.push(cell, 0, context).map_err(|flaw| (row, flaw))),
+        }
+    }
+
+    pub fn extend_from_shred(&mut self, shred: &Shred, field: usize, context: &mut Context) -> Pushed {
+        match self {
+            Column::Scalar(values) => values.extend_from_shred(shred, field, context),
+            Column::Nested(_) => shred.cells(field).try_for_each(|cell| self.push(Some(cell), 0, context)),
         }
     }
 

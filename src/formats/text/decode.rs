@@ -15,7 +15,7 @@ use crate::formats::reading::Batch;
 use crate::types::{Field, Type};
 
 impl TextFile {
-    fn context(&self, source: &Source) -> Context<'_> {
+    pub(super) fn context(&self, text: &[u8]) -> Context<'_> {
         let mut context = Context {
             null: None,
             has_null_strings: self.is_written || !matches!(self.format.syntax, Syntax::Csv(_)),
@@ -23,12 +23,12 @@ impl TextFile {
             separators: &[],
             careful: self.careful,
             short_booleans: false,
-            is_utf8: simdutf8::basic::from_utf8(&source.text).is_ok(),
+            is_utf8: simdutf8::basic::from_utf8(text).is_ok(),
             findings: Findings::default(),
         };
         if let Syntax::Delimited(delimited) = &self.format.syntax {
             context.null = Some(delimited.null.as_bytes());
-            context.escape = delimited.escape.filter(|escape| memchr::memchr(*escape, &source.text).is_some());
+            context.escape = delimited.escape.filter(|escape| memchr::memchr(*escape, text).is_some());
             context.separators = &delimited.separators[1..];
             context.short_booleans = delimited.short_booleans;
             // A separator that is not text itself may cut a character in two.
@@ -44,7 +44,7 @@ impl TextFile {
         wanted: &[usize],
         checks_all: bool,
     ) -> Result<Result<Batch>, Fault> {
-        let mut context = self.context(source);
+        let mut context = self.context(&source.text);
         let capacity = (source.text.len() as u64 / self.line_size).min(1 << 17) as usize * 33 / 32 + 1;
         let mut is_built: Vec<bool> =
             (self.columns.iter()).map(|field| checks_all && (field.ty != Type::String || !context.is_utf8)).collect();
@@ -59,7 +59,7 @@ impl TextFile {
         let arrays =
             wanted.iter().filter_map(|&column| columns[column].take()).map(Column::finish).collect::<Result<_>>();
         let borrowed = source.is_shared.then_some(source.text.as_ptr() as usize);
-        Ok(arrays.map(|columns| Batch { rows, columns, findings: context.findings, borrowed }))
+        Ok(arrays.map(|columns| Batch { findings: context.findings, borrowed, ..Batch::new(rows, columns) }))
     }
 
     fn decode_json(

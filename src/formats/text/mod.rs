@@ -21,6 +21,7 @@ mod pieces;
 mod records;
 mod scalars;
 mod shape;
+mod shredded;
 mod spelling;
 mod splitter;
 mod stream;
@@ -31,6 +32,6 @@ mod write;
 
 pub(super) use fault::literal;
 pub(super) use options::TextFormat;
-pub(super) use pieces::open;
+pub(super) use pieces::{cut, open};
 pub use stream::LineFormat;
 pub(super) use write::writer;

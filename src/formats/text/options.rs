@@ -107,6 +107,11 @@ impl TextFormat {
         }
     }
 
+    pub fn separator(&self) -> Option<u8> {
+        let Syntax::Delimited(delimited) = &self.syntax else { return None };
+        if let [only] = delimited.separators[0][..] { Some(only) } else { None }
+    }
+
     pub fn is_delimited(&self) -> bool {
         matches!(self.syntax, Syntax::Delimited(_))
     }

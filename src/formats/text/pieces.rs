@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool,
+    Ordering::{AcqRel, Acquire, Relaxed},
+};
 
 use arrow::buffer::Buffer;
 use encoding_rs::Encoding;
@@ -44,6 +47,25 @@ pub struct TextFile {
     pub(super) line_size: u64,
     /// Whether every cell of a piece has been found fit for its column.
     is_checked: Vec<AtomicBool>,
+    /// Whether a piece has more to it than its shred can give.
+    needs_lines: Vec<AtomicBool>,
+}
+
+fn piece_size(line_size: u64) -> u64 {
+    (line_size * PIECE_ROWS).clamp(PIECE_SIZES.start, PIECE_SIZES.end)
+}
+
+/// The length of a line, on average, at the start of `text`.
+fn line_size(input: &Input, text: &Range<u64>) -> Result<u64> {
+    let sample = input.read(text.start..text.end.min(text.start + (256 << 10)))?;
+    Ok((sample.len() / lines::count_ends(&sample).max(1)).max(1) as u64)
+}
+
+/// All of `input` in pieces of whole lines. The first is short, since a header makes it unlike the others.
+pub fn cut(input: &Input) -> Result<Vec<Range<u64>>> {
+    let text = lines::next_start(input, PIECE_SIZES.start)?..input.size();
+    let cuts = Cuts::new(text.clone(), piece_size(line_size(input, &text)?));
+    [Ok(0..text.start)].into_iter().chain((0..cuts.pieces()).map(|piece| cuts.piece(input, piece))).collect()
 }
 
 pub fn open(
@@ -53,7 +75,6 @@ pub fn open(
     columns: &[Field],
     cache: &ColumnCache,
 ) -> Result<Box<dyn Pieces>> {
-    let piece_size = |line_size: u64| (line_size * PIECE_ROWS).clamp(PIECE_SIZES.start, PIECE_SIZES.end);
     Ok(Box::new(TextFile::open(input, origin, format, columns, cache, piece_size)?))
 }
 
@@ -84,13 +105,17 @@ impl TextFile {
         let mut file = Self { encoding, careful, is_written, ..Self::uncut(input, format, columns) };
         file.skipped.add(Finding::ByteOrderMark, usize::from(careful && had_mark));
         let rows = survey::find_rows(&mut file, start)?;
-        let sample = file.input.read(rows.start..rows.end.min(rows.start + (256 << 10)))?;
-        file.line_size = (sample.len() / lines::count_ends(&sample).max(1)).max(1) as u64;
-        file.cuts = Cuts::new(rows, piece_size(file.line_size));
+        file.line_size = line_size(&file.input, &rows)?;
+        file.cuts = Cuts::new(rows.clone(), piece_size(file.line_size));
+        if let Some(starts) = file.input.shred_starts() {
+            let inside = starts.into_iter().filter(|start| (rows.start + 1..rows.end).contains(start));
+            file.cuts = file.cuts.at([rows.start].into_iter().chain(inside).chain([rows.end]).collect());
+        }
         if careful && let Syntax::Csv(csv) = &format.syntax {
             file.cuts = file.cuts.at(file.cuts_outside_quotes(csv.quote)?);
         }
         file.is_checked = (0..file.count()).map(|_| AtomicBool::new(!careful)).collect();
+        file.needs_lines = (0..file.count()).map(|_| AtomicBool::new(false)).collect();
         Ok(file)
     }
 
@@ -107,6 +132,7 @@ impl TextFile {
             cuts: Cuts::default(),
             line_size: 1,
             is_checked: Vec::new(),
+            needs_lines: Vec::new(),
         }
     }
 
@@ -157,7 +183,7 @@ impl TextFile {
 
     /// The bytes in `range` as UTF-8, as far as they are text.
     pub(super) fn source(&self, range: Range<u64>) -> Result<Source> {
-        let is_resident = self.input.is_resident();
+        let is_resident = self.input.is_resident(&range);
         let bytes = self.input.read(range)?;
         let address = bytes.as_ptr();
         let text = charset::to_utf8(bytes, self.encoding);
@@ -208,12 +234,19 @@ impl Pieces for TextFile {
 
     fn decode(&self, piece: usize, columns: &[usize]) -> Result<Batches> {
         let bytes = self.cuts.piece(&self.input, piece)?;
-        let is_checked = &self.is_checked[piece];
-        let source = self.source(bytes.clone())?;
-        let decoded = self.decode_text(&source, columns, !is_checked.load(Relaxed));
-        let mut batch =
-            decoded.map_err(|fault| self.error(self.suggest_margin(fault, &bytes, &source.text), bytes.start))??;
-        if is_checked.swap(true, Relaxed) {
+        let (is_checked, needs_lines) = (&self.is_checked[piece], &self.needs_lines[piece]);
+        let checks_all = !is_checked.load(Acquire);
+        let shred = self.input.shred(&bytes).filter(|_| !needs_lines.load(Relaxed));
+        let mut batch = match shred.and_then(|shred| self.decode_shred(&shred, columns, checks_all)) {
+            Some(batch) => batch?,
+            None => {
+                needs_lines.store(true, Relaxed);
+                let source = self.source(bytes.clone())?;
+                let blame = |fault| self.error(self.suggest_margin(fault, &bytes, &source.text), bytes.start);
+                self.decode_text(&source, columns, checks_all).map_err(blame)??
+            }
+        };
+        if is_checked.swap(true, AcqRel) {
             batch.findings = Findings::default();
         } else if piece == 0 {
             batch.findings.merge(&self.skipped);

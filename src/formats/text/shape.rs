@@ -8,9 +8,10 @@ use super::dialect::{self, OPEN_CSV, Sample};
 use super::fault::Fault;
 use super::header::{self, Names};
 use super::options::Syntax;
-use super::records::{Record, Records};
+use super::records::{BYTE_ORDER_MARK, Record, Records};
 use super::spelling::is_blank;
 use crate::formats::findings::{Finding, Findings};
+use crate::formats::shred::Shred;
 use crate::types::Field;
 
 pub struct Shape {
@@ -88,6 +89,18 @@ impl Shape {
         records.list.truncate(kept);
         self.note_width(self.width, usual, findings);
         Ok(())
+    }
+
+    /// Whether [`sift`](Self::sift) would keep every line of `shred` as it is.
+    pub fn has_only_rows(&self, shred: &Shred, holds: impl Fn(u8) -> bool, findings: &mut Findings) -> bool {
+        let starts_row = |cell: &[u8]| !cell.starts_with(BYTE_ORDER_MARK) && !self.may_be_header(cell);
+        let is_filled = |field| shred.cells(field).all(|cell| !is_blank(cell));
+        self.note_width(self.width, shred.lines, findings);
+        shred.width() == self.width
+            && (self.has_extras || (self.columns..self.width).all(|extra| shred.field(extra).is_empty()))
+            && !(self.suspects_quotes && holds(b'"'))
+            && shred.cells(0).all(starts_row)
+            && (self.columns == 1 || (0..self.width).any(is_filled))
     }
 
     /// A quick test that a record is a row like most others.

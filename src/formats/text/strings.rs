@@ -12,24 +12,11 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use super::columns::{Context, Nulls, Pushed, Scalars};
 use super::fault::Flaw;
 use super::records::NULL_CELL;
+use crate::columns::bytes::{INLINE, view_of};
 use crate::types::{Type, fit_text};
 
-/// A value up to this long lies inside its view.
-const INLINE: usize = 12;
-
-/// For each length, the bits that an inline value has in its view.
-const INLINE_MASKS: [u128; INLINE + 1] = {
-    let mut masks = [0; INLINE + 1];
-    let mut length = 1;
-    while length <= INLINE {
-        masks[length] = ((1 << (8 * length)) - 1) << 32;
-        length += 1;
-    }
-    masks
-};
-
 /// The text of a piece.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Source {
     pub text: Buffer,
     /// Whether arrays may point into it. Otherwise one short column would keep all of it in memory.
@@ -63,17 +50,13 @@ impl Strings {
     fn push_value(&mut self, value: &[u8]) {
         let (text, length) = (self.source.text.as_slice(), value.len());
         let offset = (value.as_ptr() as usize).wrapping_sub(text.as_ptr() as usize);
-        let view = if length <= INLINE {
-            // One load of fixed width, where a copy of the exact length would branch on it.
-            match text.get(offset..).and_then(|rest| rest.first_chunk()) {
-                Some(bytes) => (u128::from_le_bytes(*bytes) << 32) & INLINE_MASKS[length] | length as u128,
-                None => make_view(value, 0, 0),
-            }
-        } else if self.source.is_shared && offset < text.len() {
-            long_view(value, 1, offset)
+        let view = if offset < text.len() && (self.source.is_shared || length <= INLINE as usize) {
+            view_of(text, 1, offset, length)
+        } else if length <= INLINE as usize {
+            make_view(value, 0, 0)
         } else {
             self.copied.extend_from_slice(value);
-            long_view(value, 0, self.copied.len() - length)
+            make_view(value, 0, (self.copied.len() - length) as u32)
         };
         self.views.push(view);
     }
@@ -132,7 +115,7 @@ impl Scalars for Strings {
         let nulls = self.nulls.finish(self.views.len());
         self.copied.shrink_to_fit();
         // DataFusion hashes and compares faster when an array has no buffers at all.
-        let buffers = match self.views.iter().any(|view| *view as u32 > INLINE as u32) {
+        let buffers = match self.views.iter().any(|view| *view as u32 > INLINE) {
             true => [Buffer::from_vec(self.copied)]
                 .into_iter()
                 .chain(self.source.is_shared.then_some(self.source.text))
@@ -147,12 +130,6 @@ impl Scalars for Strings {
         // SAFETY: each value was checked, or was cut out of checked text between whole characters.
         Arc::new(unsafe { binaries.to_string_view_unchecked() })
     }
-}
-
-#[inline]
-fn long_view(value: &[u8], buffer: u32, offset: usize) -> u128 {
-    let prefix = value.first_chunk().map_or(0, |prefix| u32::from_le_bytes(*prefix));
-    value.len() as u128 | u128::from(prefix) << 32 | u128::from(buffer) << 64 | (offset as u128) << 96
 }
 
 fn unescape(cell: &[u8], escape: Option<u8>) -> Cow<'_, [u8]> {

@@ -89,8 +89,9 @@ impl Batch {
     pub fn fill<S: Sink>(&self, mut push: impl FnMut(&mut S, usize) -> Result<Option<()>>) -> Result<ArrayRef> {
         let mut sink = S::new(self);
         let mut declined = Vec::new();
+        let nulls = self.nulls.as_ref().filter(|nulls| nulls.null_count() > 0);
         for row in 0..self.rows {
-            if !self.is_valid(row) {
+            if nulls.is_some_and(|nulls| nulls.is_null(row)) {
                 sink.push_null();
             } else if push(&mut sink, row)?.is_none() {
                 sink.push_null();

@@ -1,6 +1,6 @@
 //! A pattern, path or format that is compiled once if it is constant, and otherwise whenever it changes.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::functions::Call;
 use crate::types::Type;
 
@@ -25,15 +25,20 @@ impl<T> Compiled<T> {
     }
 
     /// What `text`, this row's value of the argument, compiles to.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, text: &str) -> Result<&mut T> {
-        if !self.constant && self.last_text != text {
-            self.last = None;
+        if !self.constant {
+            self.follow(text)?;
+        }
+        self.last.as_mut().ok_or_else(|| Error::internal("nothing was compiled"))
+    }
+
+    #[inline(never)]
+    fn follow(&mut self, text: &str) -> Result<()> {
+        if self.last.is_none() || self.last_text != text {
+            self.last = Some((self.compile)(text)?);
             text.clone_into(&mut self.last_text);
         }
-        match &mut self.last {
-            Some(compiled) => Ok(compiled),
-            empty => Ok(empty.insert((self.compile)(text)?)),
-        }
+        Ok(())
     }
 }

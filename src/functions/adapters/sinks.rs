@@ -181,7 +181,7 @@ macro_rules! buffered {
                 &mut sink.buffer
             }
 
-            #[inline]
+            #[inline(always)]
             fn commit(sink: &mut Self::Sink) -> Result<()> {
                 sink.views.$push(&sink.buffer);
                 sink.views.check()

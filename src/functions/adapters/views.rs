@@ -3,18 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, StringViewArray, make_view};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, ByteView, StringViewArray, make_view};
 use arrow::buffer::{Buffer, NullBuffer};
 
 use super::{Batch, Sink};
+use crate::columns::bytes::{INLINE, view_of};
 use crate::error::{Error, Result};
 
 pub const MAX_VALUE_BYTES: usize = 256 << 20;
 pub const MAX_ELEMENTS: usize = 64 << 20;
 /// Keeps the offset of every view within 31 bits.
 const MAX_BATCH_BYTES: usize = i32::MAX as usize;
-/// A value up to this long sits inside its view.
-const INLINE_BYTES: usize = 12;
+const INLINE_BYTES: usize = INLINE as usize;
 
 /// Refuses a string or binary value of this many bytes if it is too long. Call it before building the value.
 #[inline]
@@ -31,6 +31,12 @@ pub fn check_elements(count: usize) -> Result<()> {
 #[cold]
 fn too_large(what: &str, most: usize, unit: &str) -> Error {
     Error::limit(format!("{what} may hold at most {most} {unit}"))
+}
+
+#[cold]
+#[inline(never)]
+fn cloned(failure: &Error) -> Error {
+    failure.clone()
 }
 
 pub struct Views {
@@ -80,25 +86,25 @@ impl Views {
     }
 
     /// Adds these bytes of the first argument's value in `row`.
-    #[inline]
+    #[inline(always)]
     pub fn push_range(&mut self, row: usize, range: Range<usize>) {
-        let (row, start) = (row & self.row_mask, range.start);
-        let found = self.source.as_ref().and_then(|source| Some((source.views()[row], source.value(row).get(range)?)));
-        let Some((whole, part)) = found else {
+        let row = row & self.row_mask;
+        let Some(source) = self.source.as_ref().filter(|source| source.value(row).get(range.clone()).is_some()) else {
             return self.fail(Error::internal("a function returned a range outside its first argument"));
         };
-        self.views.push(if part.len() <= INLINE_BYTES {
-            inline_view(part.as_bytes())
-        } else {
-            self.shares_source = true;
-            make_view(part.as_bytes(), (whole >> 64) as u32, (whole >> 96) as u32 + start as u32)
-        });
+        let whole = ByteView::from(source.views()[row]);
+        let (bytes, start) = match whole.length as usize <= INLINE_BYTES {
+            true => (source.views().inner(), 16 * row + 4),
+            false => (&source.data_buffers()[whole.buffer_index as usize], whole.offset as usize),
+        };
+        self.shares_source |= range.len() > INLINE_BYTES;
+        self.views.push(view_of(bytes, whole.buffer_index, start + range.start, range.len()));
     }
 
     /// Fails if a value so far was refused.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self) -> Result<()> {
-        self.failure.as_ref().map_or(Ok(()), |failure| Err(failure.clone()))
+        self.failure.as_ref().map_or(Ok(()), |failure| Err(cloned(failure)))
     }
 
     pub fn finish_binary(self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {

@@ -8,7 +8,7 @@ use super::pattern::civil_days;
 use crate::error::Result;
 use crate::functions::adapters::{Date, Timestamp, nulls_with, value};
 use crate::functions::{Call, Scalar};
-use crate::types::calendar::{checked_timestamp, midnight};
+use crate::types::calendar::{MOST_DAYS, midnight};
 use crate::types::{Type, parse};
 
 /// Makes the date and timestamp parameters of `scalar` read text by the rules here.
@@ -65,6 +65,5 @@ pub fn timestamp(text: &str) -> Option<i128> {
 /// `days`, unless it is too far from 1970 to be a date.
 #[inline]
 pub fn checked_date(days: i64) -> Option<Date> {
-    let days = i32::try_from(days).ok()?;
-    checked_timestamp(midnight(days)).map(|_| Date(days))
+    (days.unsigned_abs() <= MOST_DAYS as u64).then_some(Date(days as i32))
 }

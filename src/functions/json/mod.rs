@@ -9,9 +9,10 @@ use arrow::array::{ArrayBuilder, ArrayRef, StringViewBuilder};
 
 use self::path::Path;
 use self::walk::{each_element, each_member, forgiving, write_text};
-use super::adapters::{Batch, Compiled, Pieces, range_of, value, write};
-use super::{Dialect, Function};
+use super::adapters::{Batch, Compiled, Pieces, Views, range_of, value, write};
+use super::{Call, Dialect, Function, Scalar};
 use crate::error::Result;
+use crate::types::Type;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -26,12 +27,7 @@ pub fn functions() -> Vec<Function> {
         Function::scalar(
             "get_json_object(json, path)",
             "The text at a path of `$`, `.key`, `[n]` and `[*]`, or NULL. As in Hive, a key in a path is ASCII.",
-            |call| {
-                let mut compiled = Compiled::new(call, 1, |text| Ok(Path::new(text)))?;
-                Ok(write(move |out: &mut String, json: &str, path: &str| {
-                    Ok(compiled.get(path)?.as_mut().and_then(|path| path.write(json, out)))
-                }))
-            },
+            get_json_object,
         )
         .example(r#"get_json_object('{"a":[{"b":1},{"b":2}]}', '$.a[1].b')"#, "2"),
         Function::scalar("json_array_length(json)", "The number of elements, or NULL if the JSON is no array.", |_| {
@@ -87,4 +83,23 @@ pub fn members(batch: &Batch) -> Result<Vec<ArrayRef>> {
         }
     }
     Ok(columns.iter_mut().map(ArrayBuilder::finish).collect())
+}
+
+fn get_json_object(call: &Call) -> Result<Scalar> {
+    let compiled = Compiled::new(call, 1, |text| Ok(Path::new(text)))?;
+    Ok(Scalar::kernel(vec![Type::String; 2], Type::String, move |args, rows| {
+        let (batch, mut compiled, mut written) =
+            (Batch::new(args, rows, &[false; 2])?, compiled.clone(), String::new());
+        let (texts, paths) = (batch.column::<&str>(0)?, batch.column::<&str>(1)?);
+        batch.fill(|values: &mut Views, row| {
+            let (json, Some(path)) = (texts.get(row), compiled.get(paths.get(row))?) else { return Ok(None) };
+            Ok(match path.plain_value(json) {
+                Some(range) => {
+                    values.push_range(row, range);
+                    Some(())
+                }
+                None => path.write(json, &mut written).map(|()| values.push(&written)),
+            })
+        })
+    }))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jiter::JiterResult;
 
-use super::walk::{each_element, each_member, forgiving, write_compact, write_text};
+use super::walk::{each_element, each_member, forgiving, plain_text, write_compact, write_text};
 use crate::functions::adapters::range_of;
 
 #[derive(Clone)]
@@ -52,7 +52,18 @@ impl Path {
         Some(Self { steps, gathered: Vec::new() })
     }
 
+    /// Where the value is, if the path has only keys and the value is written just as it shows. Most are.
     #[inline]
+    pub fn plain_value(&self, json: &str) -> Option<Range<usize>> {
+        let mut value = json;
+        for step in &self.steps {
+            let (Step::Key(key), true) = (step, value.starts_with('{')) else { return None };
+            value = member(value, key).ok()??;
+        }
+        plain_text(value).filter(|_| !self.steps.is_empty()).map(|text| range_of(json, text))
+    }
+
+    #[inline(never)]
     pub fn write(&mut self, json: &str, out: &mut String) -> Option<()> {
         forgiving(json, |json| {
             out.clear();
@@ -95,7 +106,11 @@ impl Path {
 #[inline]
 fn member<'a>(object: &'a str, key: &str) -> JiterResult<Option<&'a str>> {
     let mut found = None;
-    each_member(object, |name| (name == key).then_some(()), |(), value| found = Some(value))?;
+    each_member(
+        object,
+        |name| (name.len() == key.len() && name.bytes().eq(key.bytes())).then_some(()),
+        |(), value| found = Some(value),
+    )?;
     Ok(found)
 }
 

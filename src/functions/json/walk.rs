@@ -68,7 +68,10 @@ fn plain_string_end(json: &[u8], start: usize) -> Option<usize> {
         let differences = word ^ (ONES * u64::from(byte));
         differences.wrapping_sub(ONES) & !differences & (ONES << 7)
     };
-    let word = inside.first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+    let word = match inside.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word),
+        None => inside.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+    };
     let length = match marks(word, b'"') | marks(word, b'\\') {
         0 => memchr::memchr2(b'"', b'\\', inside)?,
         found => found.trailing_zeros() as usize / 8,
@@ -125,16 +128,22 @@ pub fn with_strict_strings(json: &str, quotes: &[char]) -> Option<String> {
     (strict != json).then_some(strict)
 }
 
+/// The text of a value that has been walked over, if it is a string without escapes or a whole number.
+#[inline]
+pub fn plain_text(value: &str) -> Option<&str> {
+    match value.as_bytes() {
+        [b'"', ..] => (plain_string_end(value.as_bytes(), 0) == Some(value.len())).then(|| &value[1..value.len() - 1]),
+        digits => digits.iter().all(u8::is_ascii_digit).then_some(value),
+    }
+}
+
 /// Writes a value that has been walked over: a string without its quotes, and anything else compactly. `None` for null.
 #[inline]
 pub fn write_text(value: &str, out: &mut String) -> JiterResult<Option<()>> {
     match value.as_bytes() {
         [b'n', ..] => return Ok(None),
-        [b'"', inside @ .., b'"'] if !inside.iter().fold(false, |found, byte| found | (*byte == b'\\')) => {
-            out.push_str(&value[1..value.len() - 1])
-        }
+        _ if let Some(text) = plain_text(value) => out.push_str(text),
         [b'"', ..] => out.push_str(Jiter::new(value.as_bytes()).next_str()?),
-        digits if digits.iter().all(u8::is_ascii_digit) => out.push_str(value),
         [b'-' | b'0'..=b'9', ..] => write_number(value.as_bytes(), out),
         _ => write_compact(value, out)?,
     }

@@ -1,7 +1,6 @@
 //! The patterns of `LIKE`.
 
-use memchr::memmem::Finder;
-
+use crate::columns::bytes;
 use crate::error::Result;
 use crate::types::java_regex::Regex;
 
@@ -11,7 +10,7 @@ pub enum Like {
     /// Plain texts with `%` between them.
     Parts {
         first: String,
-        middle: Vec<Finder<'static>>,
+        middle: Vec<String>,
         last: String,
     },
     General(Regex),
@@ -36,9 +35,7 @@ impl Like {
         let first: String = parts.next().unwrap_or_default();
         Ok(match parts.next_back() {
             None => Like::Equal(first),
-            Some(last) => {
-                Like::Parts { first, middle: parts.map(|part| Finder::new(&part).into_owned()).collect(), last }
-            }
+            Some(last) => Like::Parts { first, middle: parts.collect(), last },
         })
     }
 
@@ -61,8 +58,12 @@ impl Like {
         match self {
             Like::Equal(only) => Ok(text == only),
             Like::Parts { first, middle, last } => {
-                let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)).map(str::as_bytes);
-                let after = |rest: &'_ [u8], part: &Finder| part.find(rest).map(|at| at + part.needle().len());
+                // Even comparing no bytes is a call.
+                let rest = if first.is_empty() { Some(text) } else { text.strip_prefix(first) };
+                let inside = if last.is_empty() { rest } else { rest.and_then(|rest| rest.strip_suffix(last)) };
+                let inside = inside.map(str::as_bytes);
+                let after =
+                    |rest: &'_ [u8], part: &String| bytes::find(rest, part.as_bytes()).map(|at| at + part.len());
                 Ok(inside
                     .and_then(|inside| middle.iter().try_fold(inside, |rest, part| Some(&rest[after(rest, part)?..])))
                     .is_some())

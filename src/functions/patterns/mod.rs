@@ -3,7 +3,7 @@
 mod like;
 mod matches;
 mod split;
-mod split_byte;
+mod split_character;
 
 use self::like::Like;
 use self::matches::{checked_group, each_match};

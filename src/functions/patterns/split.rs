@@ -9,7 +9,7 @@ use datafusion::common::ScalarValue;
 use parking_lot::Mutex;
 
 use super::matches::each_match;
-use super::split_byte::split_at_byte;
+use super::split_character::split_at_character;
 use crate::error::Result;
 use crate::functions::adapters::{Batch, Compiled, Pieces, check_batch_elements, check_elements, list_array, write};
 use crate::functions::collections::map_array;
@@ -21,7 +21,9 @@ pub fn split(call: &Call) -> Result<Scalar> {
     let mut regex = Compiled::new(call, 1, Regex::new)?;
     match (call.args, regex.constant().and_then(Regex::as_literal)) {
         ([text, _], Some(b" ")) if let Some(count) = count_of_spaces(text) => Ok(Scalar::Lowered(split_spaces(count))),
-        ([_, _], Some(&[byte])) => Ok(split_at_byte(byte)),
+        ([_, _], Some(literal)) if let Ok(Ok(only)) = str::from_utf8(literal).map(str::parse) => {
+            Ok(split_at_character(only))
+        }
         _ => write(move |out: &mut Pieces, s: &str, pattern: &str, limit: i32| {
             each_part(s, regex.get(pattern)?, limit, |part| out.push_range(part))
         })

@@ -4,7 +4,15 @@ use std::ops::Range;
 
 #[inline]
 pub fn length(text: &str) -> i32 {
-    (if text.is_ascii() { text.len() } else { text.chars().count() }) as i32
+    const LOW_BITS: u64 = u64::from_le_bytes([1; 8]);
+    // The bytes that go on with a character are those that start with the bits 10.
+    let continuing = |word: u64| (((word >> 7 & !(word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS)) >> 56) as usize;
+    let (words, tail) = text.as_bytes().as_chunks();
+    let in_tail = match text.as_bytes().last_chunk() {
+        Some(last) => continuing(u64::from_le_bytes(*last) >> 8 >> (56 - 8 * tail.len())),
+        None => tail.iter().filter(|byte| **byte >> 6 == 0b10).count(),
+    };
+    (text.len() - in_tail - words.iter().map(|word| continuing(u64::from_le_bytes(*word))).sum::<usize>()) as i32
 }
 
 /// The byte at which the text's first `count` characters end, or its length if it has fewer.

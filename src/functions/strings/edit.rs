@@ -1,6 +1,7 @@
 //! Functions that write a changed copy of a text.
 
 use super::chars;
+use crate::columns::bytes;
 use crate::error::Result;
 use crate::functions::adapters::check_bytes;
 
@@ -74,9 +75,13 @@ pub fn replace(out: &mut String, text: &str, old: &str, new: &str) -> Result<()>
         copied = at + old.len();
         check_bytes(out.len())
     };
-    match old.as_bytes() {
-        [byte] => memchr::memchr_iter(*byte, text.as_bytes()).try_for_each(replace_at)?,
-        _ => text.match_indices(old).try_for_each(|(at, _)| replace_at(at))?,
+    if old.is_empty() {
+        text.match_indices(old).try_for_each(|(at, _)| replace_at(at))?;
+    }
+    let mut from = if old.is_empty() { usize::MAX } else { 0 };
+    while let Some(found) = text.as_bytes().get(from..).and_then(|rest| bytes::find(rest, old.as_bytes())) {
+        replace_at(from + found)?;
+        from += found + old.len();
     }
     out.push_str(&text[copied..]);
     Ok(())

@@ -6,6 +6,7 @@ use arrow::array::make_comparator;
 use arrow::compute::SortOptions;
 
 use super::chars;
+use crate::columns::bytes;
 use crate::error::{Error, Result};
 use crate::functions::adapters::{Batch, range_of};
 use crate::functions::{Call, Scalar};
@@ -18,7 +19,7 @@ pub fn locate(part: &str, text: &str, from: Option<i32>) -> i32 {
         return i32::from(from - 1 <= chars::length(text));
     }
     let rest = &text[chars::offset(text, from as usize - 1)..];
-    memchr::memmem::find(rest.as_bytes(), part.as_bytes()).map_or(0, |at| from + chars::length(&rest[..at]))
+    bytes::find(rest.as_bytes(), part.as_bytes()).map_or(0, |at| from + chars::length(&rest[..at]))
 }
 
 pub fn split_part(text: &str, separator: &str, n: i32) -> Result<Range<usize>> {

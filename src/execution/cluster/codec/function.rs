@@ -10,7 +10,7 @@ use super::expr::Typed;
 use super::value::{Types, Value};
 use super::{Decoder, all, unknown};
 use crate::error::{Error, Result};
-use crate::execution::cluster::phases::Phase;
+use crate::execution::aggregate::phases::Phase;
 use crate::functions::aggregates::recipe_of;
 use crate::functions::user::{Definition, Resource};
 use crate::functions::{

@@ -1,4 +1,6 @@
-//! An aggregate in two phases: each task sends the states of its groups, and the task that has a key merges them.
+//! An aggregate as two of them: the first gives the states of its groups, and the last merges those.
+//!
+//! A cluster's tasks exchange the states, and grouping sets are made from those of the finest groups.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -10,9 +12,10 @@ use datafusion::common::{ScalarValue, not_impl_err};
 use datafusion::error::Result as FusionResult;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::utils::grouping_set_to_exprlist;
 use datafusion::logical_expr::{
-    Accumulator, Aggregate, AggregateUDF, AggregateUDFImpl, EmitTo, Expr, ExprSchemable, GroupsAccumulator,
-    LogicalPlan, Signature, Volatility,
+    Accumulator, Aggregate, AggregateUDF, AggregateUDFImpl, EmitTo, Expr, ExprSchemable, GroupingSet,
+    GroupsAccumulator, LogicalPlan, Signature, Volatility,
 };
 use itertools::Itertools;
 
@@ -20,6 +23,7 @@ use crate::error::Result;
 use crate::execution::aggregate::Call;
 use crate::execution::operator::Argument;
 use crate::execution::planner::unaliased;
+use crate::functions::aggregates::recipe_of;
 use crate::functions::collect_distinct;
 
 /// The two phases, unless a call needs all of a group's rows at once.
@@ -43,6 +47,25 @@ pub fn split(aggregate: &Aggregate) -> Result<Option<(LogicalPlan, Aggregate)>> 
     let lasts = lasts.iter().zip(states).map(|(last, state)| last.call(vec![state])).collect();
     let first = LogicalPlan::Aggregate(first);
     Ok(Some((first.clone(), Aggregate::try_new_with_schema(first.into(), keys, lasts, aggregate.schema.clone())?)))
+}
+
+/// Grouping sets over the groups of all their keys, unless a call could tell that its rows came in another order.
+pub fn from_finest_groups(aggregate: &Aggregate) -> Result<Option<Aggregate>> {
+    let [Expr::GroupingSet(GroupingSet::GroupingSets(sets))] = &aggregate.group_expr[..] else { return Ok(None) };
+    let is_blind = |call: &AggregateFunction| match recipe_of(&call.func) {
+        Some(_) => ["avg", "sum"].contains(&call.func.name()),
+        None => collect_distinct(&call.func).is_none() && !call.func.inner().is::<Phase>(),
+    };
+    let keys = grouping_set_to_exprlist(&aggregate.group_expr)?.into_iter().cloned().collect_vec();
+    if sets.len() < 3 || keys.is_empty() || !calls(aggregate).all(is_blind) {
+        return Ok(None);
+    }
+    let finest = Aggregate::try_new(aggregate.input.clone(), keys.clone(), aggregate.aggr_expr.clone())?;
+    let Some((first, last)) = split(&finest)? else { return Ok(None) };
+    let column = |key| keys.iter().position(|known| known == key).map(|at| last.group_expr[at].clone());
+    let sets = sets.iter().map(|set| set.iter().filter_map(column).collect()).collect();
+    let sets = vec![Expr::GroupingSet(GroupingSet::GroupingSets(sets))];
+    Ok(Some(Aggregate::try_new_with_schema(first.into(), sets, last.aggr_expr, aggregate.schema.clone())?))
 }
 
 /// If every call is `DISTINCT` and blind to order, the step that spares sending a row twice.
