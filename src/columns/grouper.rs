@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use super::dense::Dense;
 use super::key::mix;
 use super::{Block, Key, Values};
 use crate::error::Result;
@@ -29,13 +30,15 @@ pub struct Grouper {
     /// Group numbers, by open addressing.
     slots: Vec<u32>,
     long_strings: Interner,
+    dense: Dense,
 }
 
 impl Grouper {
     /// For keys of `width` columns. `expected` groups fit before the table first grows.
     pub fn new(width: usize, expected: usize) -> Self {
         let slots = vec![EMPTY; (expected * 3).max(64).next_power_of_two()];
-        Self { width, groups: 0, keys: Vec::with_capacity(expected * width), slots, long_strings: Interner::default() }
+        let keys = Vec::with_capacity(expected * width);
+        Self { width, groups: 0, keys, slots, long_strings: Interner::default(), dense: Dense::default() }
     }
 
     /// The groups of all of `keys`, and the group of each row.
@@ -50,7 +53,7 @@ impl Grouper {
     }
 
     pub fn size(&self) -> usize {
-        16 * self.keys.capacity() + 4 * self.slots.len() + self.long_strings.size()
+        16 * self.keys.capacity() + 4 * self.slots.len() + self.long_strings.size() + self.dense.size()
     }
 
     /// Replaces `ids` with the group of each row. Returns the rows that started a new group.
@@ -64,6 +67,10 @@ impl Grouper {
         }
         let (mut new_rows, mut scratch) = (Vec::new(), Vec::new());
         for (first, ids) in (0..).step_by(STRIDE).zip(ids.chunks_mut(STRIDE)) {
+            let numbers = plain_numbers(keys).map(|numbers| &numbers[first..first + ids.len()]);
+            if numbers.is_some_and(|numbers| self.dense.all_known(numbers, ids)) {
+                continue;
+            }
             let cells = cells(&mut scratch, keys, first, ids.len(), |bytes| self.long_strings.intern(bytes));
             self.make_room(ids.len());
             // Constant widths let the compiler unroll hashing and comparing.
@@ -73,6 +80,9 @@ impl Grouper {
                 2 => self.insert(cells, 2, first, ids, &mut new_rows),
                 3 => self.insert(cells, 3, first, ids, &mut new_rows),
                 width => self.insert(cells, width, first, ids, &mut new_rows),
+            }
+            if let Some(numbers) = numbers {
+                self.dense.learn(numbers, ids);
             }
         }
         new_rows
@@ -154,6 +164,10 @@ impl Grouper {
             self.slots[slot] = group as u32;
         }
     }
+}
+
+fn plain_numbers(keys: &[Key]) -> Option<&[i64]> {
+    if let [Key { values: Values::Narrow(numbers), nulls: None }] = keys { Some(numbers) } else { None }
 }
 
 /// Gives each row its group, unless one has none yet. On a small, sparse table one plain loop is the fastest.

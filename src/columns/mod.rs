@@ -4,6 +4,7 @@
 
 mod block;
 pub mod bytes;
+mod dense;
 mod grouper;
 mod key;
 mod order;

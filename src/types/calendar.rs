@@ -13,10 +13,12 @@ const DAYS_TO_1970: i64 = 719_468;
 /// The days since 1970. A `day` past the end of its month runs on into the next.
 #[inline]
 pub fn days_from_civil(year: i32, month: u32, day: u32) -> i32 {
-    let year = i64::from(year) - i64::from(month <= 2);
-    let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));
-    let day_of_year = (153 * ((i64::from(month) + 9) % 12) + 2) / 5 + i64::from(day) - 1;
-    (era * DAYS_PER_ERA + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year - DAYS_TO_1970) as i32
+    // Unsigned division is the cheaper, and so many eras make any year positive.
+    const ERAS: i64 = 6_000_000;
+    let year = (i64::from(year) + 400 * ERAS - i64::from(month <= 2)) as u64;
+    let months_since_march = if month <= 2 { month + 9 } else { month - 3 };
+    let days = year * 1461 / 4 - year / 100 + year / 400 + u64::from((153 * months_since_march + 2) / 5 + day);
+    (days as i64 - 1 - ERAS * DAYS_PER_ERA - DAYS_TO_1970) as i32
 }
 
 /// The year, the month from 1, and the day from 1.

@@ -1,5 +1,11 @@
 //! Moves along the calendar, and measures the way between two dates.
 
+use std::sync::Arc;
+
+use arrow::array::{AsArray, Date32Array};
+use arrow::compute::binary;
+use arrow::datatypes::{Date32Type, Int32Type};
+
 use super::arguments::{checked_date, dated};
 use super::pattern::{Pattern, WEEKDAYS};
 use super::unit::{UNITS, Unit, weekday};
@@ -80,7 +86,20 @@ fn constant_unit(call: &Call) -> Result<Unit> {
 }
 
 fn shift(call: &Call, direction: i64) -> Result<Scalar> {
-    dated(call, value(move |Date(days): Date, n: i32| checked_date(i64::from(days) + direction * i64::from(n))))
+    let shifted = move |days: i32, n: i32| i64::from(days) + direction * i64::from(n);
+    let scalar = Scalar::kernel(vec![Type::Date, Type::Int], Type::Date, move |args, rows| {
+        let (dates, counts) = (args[0].to_array(rows)?, args[1].to_array(rows)?);
+        let (dates, counts) = (dates.as_primitive::<Date32Type>(), counts.as_primitive::<Int32Type>());
+        // Without a branch for each row, these loops take several rows at a time.
+        let sums: Date32Array = binary(dates, counts, |days, n| days.wrapping_add(n.wrapping_mul(direction as i32)))?;
+        let bits = |values: &[i32]| values.iter().fold(0, |bits, n| bits | n.unsigned_abs());
+        if checked_date(i64::from(bits(dates.values())) + i64::from(bits(counts.values()))).is_some() {
+            return Ok(Arc::new(sums));
+        }
+        let checked = dates.iter().zip(counts).map(|(days, n)| Some(checked_date(shifted(days?, n?))?.0));
+        Ok(Arc::new(checked.collect::<Date32Array>()))
+    });
+    dated(call, scalar)
 }
 
 fn last_day(days: i32) -> i32 {
