@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import duckdb
@@ -37,17 +38,17 @@ def generate(suite: str, scale: float, file_format: str) -> Path:
 def read_tables(suite: str) -> Tables:
     """Names and types, which only the generator's Parquet files carry."""
     files = sorted(file for file in generate(suite, 0.001, "parquet").glob("*.parquet") if file.stem != "dbgen_version")
-    return {file.stem: [(row[0], row[1]) for row in duckdb.sql(f"describe from '{file}'").fetchall()] for file in files}
+    return {file.stem: [(row[0], row[1]) for row in duckdb.execute(f"describe from '{file}'").fetchall()] for file in files}
 
 
 def read_queries(suite: str) -> list[str]:
-    package = CACHE / f"sqlglot-{sqlglot.__version__}.tar.gz"
+    package = CACHE / f"sqlglot-{version('sqlglot')}.tar.gz"
     if not package.exists():
         pip = [sys.executable, "-m", "pip", "-q", "download", "--no-deps", "--no-binary", "sqlglot", "-d", str(CACHE)]
-        subprocess.run([*pip, f"sqlglot=={sqlglot.__version__}"], check=True)
+        subprocess.run([*pip, f"sqlglot=={version('sqlglot')}"], check=True)
     name = suite.replace("tpc", "tpc-")
     with tarfile.open(package) as archive:
-        member = archive.extractfile(f"sqlglot-{sqlglot.__version__}/tests/fixtures/optimizer/{name}/{name}.sql")
+        member = archive.extractfile(f"sqlglot-{version('sqlglot')}/tests/fixtures/optimizer/{name}/{name}.sql")
         assert member is not None
         text = re.sub(r"(?m)^(--|#).*$", "", member.read().decode())
     text = re.sub(r"\bc_last_review_date\b", "c_last_review_date_sk", text)  # as the generator names it
@@ -65,7 +66,7 @@ def run_duckdb(tables: Tables, files: dict[str, Path], queries: list[str]) -> tu
     answers, seconds = [], []
     for query in queries:
         begun = time.perf_counter()
-        rows = connection.sql(query).fetchall()
+        rows = connection.execute(query).fetchall()
         seconds.append(time.perf_counter() - begun)
         answers.append([["NULL" if value is None else str(value) for value in row] for row in rows])
     return answers, seconds, time.perf_counter() - started

@@ -15,27 +15,27 @@
 //!    three columns of each file, which decodes them on all cores or has them in its cache.
 //! 5. The [`Rows`] of the [`Output`] pull batches through the operators as the shell prints them.
 
-pub mod analyzer;
-pub mod catalog;
-pub mod columns;
-pub mod error;
-pub mod execution;
+mod analyzer;
+mod catalog;
+mod columns;
+mod error;
+mod execution;
 mod explain;
-pub mod formats;
+mod formats;
 pub mod functions;
-pub mod output;
+mod output;
 mod panics;
 mod s3;
 mod secrets;
-pub mod session;
+mod session;
 pub mod settings;
 pub mod shell;
 mod statements;
-pub mod syntax;
+mod syntax;
 mod temporary;
 pub mod types;
 
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, Span};
 pub use execution::{ClusterOptions, Interrupter};
-pub use output::{Output, Rows};
+pub use output::{Output, Purpose, Rows};
 pub use session::{Options, Session};

@@ -82,7 +82,7 @@ impl Session {
         &self.state.database
     }
 
-    pub fn catalog(&self) -> &Catalog {
+    pub(crate) fn catalog(&self) -> &Catalog {
         &self.state.catalog
     }
 

@@ -7,6 +7,8 @@ use clap::ValueEnum;
 
 use crate::error::{Error, Result};
 
+pub const BATCH_ROWS: &str = "hivelite.batch.rows";
+pub const OPTIMIZE: &str = "hivelite.optimize";
 pub const CLUSTER_TASK_ROWS: &str = "hivelite.cluster.task.rows";
 
 /// The keys that change what hivelite does, with their defaults. Any other key is kept and changes nothing.
@@ -25,9 +27,11 @@ pub const DEFAULTS: &[(&str, &str)] = &[
     ("hive.test.currenttimestamp", ""),
     ("hive.transform.escape.input", "false"),
     ("hive.variable.substitute", "true"),
+    (BATCH_ROWS, "auto"),
     (CLUSTER_TASK_ROWS, "250000"),
     ("hivelite.max.rows", "auto"),
     ("hivelite.max.width", "auto"),
+    (OPTIMIZE, "true"),
     ("hivelite.outputformat", "table"),
     ("hivelite.text.exact", "false"),
 ];

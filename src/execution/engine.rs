@@ -14,13 +14,14 @@ use datafusion::physical_plan::{ExecutionPlan, displayable};
 use datafusion::prelude::SessionConfig;
 use futures::TryStreamExt;
 use futures::executor::block_on;
+use parking_lot::Mutex;
 use tokio::runtime::{self, Handle, Runtime};
 
 use super::buckets::{SMALL_ROWS, Store};
 use super::cost::StepCost;
 use super::interrupt::{Cancellation, Interrupter};
 use super::memory::Memory;
-use super::operator::partitions_of;
+use super::operator::{BatchRows, partitions_of};
 use super::planner::Physical;
 use super::run::{Blocks, Run};
 use super::sequence::in_sequence;
@@ -28,6 +29,7 @@ use super::{Cluster, ClusterOptions, optimizer, planner};
 use crate::error::{Error, Result};
 use crate::formats::ColumnCache;
 use crate::functions::user::Host;
+use crate::settings::{BATCH_ROWS, OPTIMIZE, Settings};
 
 /// Expressions and streams nest as deeply as the statement does. Only the part of a stack that is used costs memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -38,6 +40,14 @@ pub struct Engine {
     memory: Arc<Memory>,
     interrupter: Interrupter,
     cluster: Option<Cluster>,
+    tuning: Mutex<Tuning>,
+}
+
+/// Other ways to the same answers, which show up a fault in the usual way.
+#[derive(Default)]
+struct Tuning {
+    runs_as_written: bool,
+    batch_rows: Option<BatchRows>,
 }
 
 impl Engine {
@@ -56,8 +66,15 @@ impl Engine {
         // This fails only if the pool exists already: an earlier engine or the embedding program has sized it.
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build_global().ok();
         let threads = Arc::new(Threads::new(threads, cluster.is_some())?);
-        let engine = Self { state, threads, memory, interrupter: Interrupter::default(), cluster: None };
+        let (interrupter, tuning) = Default::default();
+        let engine = Self { state, threads, memory, interrupter, cluster: None, tuning };
         Ok(Self { cluster: cluster.map(|options| Cluster::connect(&engine, options)).transpose()?, ..engine })
+    }
+
+    pub fn configure(&self, settings: &Settings) {
+        let batch_rows = settings.get(BATCH_ROWS).and_then(|rows| rows.parse().ok()).map(BatchRows);
+        *self.tuning.lock() = Tuning { runs_as_written: !settings.is_true(OPTIMIZE), batch_rows };
+        self.cluster().inspect(|cluster| cluster.configure(settings));
     }
 
     pub fn cluster(&self) -> Option<&Cluster> {
@@ -87,7 +104,7 @@ impl Engine {
     }
 
     pub fn optimize(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
-        optimizer::optimize(plan)
+        if self.tuning.lock().runs_as_written { Ok(plan) } else { optimizer::optimize(plan) }
     }
 
     /// Optimizes `plan` and starts it, on the cluster if there is one.
@@ -120,12 +137,16 @@ impl Engine {
 
     fn physical(&self, optimized: &LogicalPlan) -> Result<Physical> {
         let _inside = self.threads.handle.enter();
-        planner::plan(optimized, &self.state)
+        let takes_shortcuts = !self.tuning.lock().runs_as_written;
+        planner::plan(optimized, &self.state, takes_shortcuts)
     }
 
     fn start(&self, plan: &Arc<dyn ExecutionPlan>) -> Batches {
         let cancellation = self.interrupter.watch();
-        let config = self.state.config().clone().with_extension(cancellation.clone());
+        let mut config = self.state.config().clone().with_extension(cancellation.clone());
+        if let Some(rows) = self.tuning.lock().batch_rows {
+            config.set_extension(Arc::new(rows));
+        }
         let context = Arc::new(TaskContext::from(&self.state).with_session_config(config));
         let blocks = in_sequence(partitions_of(plan, &context), &Run::new(&context, 1, &Default::default()));
         self.batches(blocks, &plan.schema(), cancellation)
@@ -136,11 +157,13 @@ impl Engine {
     }
 
     /// Blocks until `work` is done, or the engine is interrupted.
+    #[cfg(feature = "cluster")]
     pub(super) fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.threads.wait(work, &self.interrupter.watch())
     }
 
     /// For rows that wait for a plan to read them.
+    #[cfg(feature = "cluster")]
     pub(super) fn store(&self) -> Arc<Store> {
         Arc::new(Store::new(&(self.memory.clone() as _), self.interrupter.watch(), Count::new()))
     }

@@ -1,6 +1,7 @@
 //! Our operators as DataFusion sees them.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
@@ -22,7 +23,7 @@ use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
 use super::cost::{charge_polls, charge_stream};
-use super::run::{Blocks, Run};
+use super::run::{Blocks, Run, expanding};
 use crate::columns::Block;
 use crate::error::{Error, Result};
 
@@ -96,15 +97,23 @@ impl OperatorExec {
     }
 }
 
+/// The most rows that one operator hands to the next at a time.
+#[derive(Clone, Copy)]
+pub struct BatchRows(pub NonZeroUsize);
+
 /// Each partition of `plan`, without empty blocks. It starts when it is first read.
 pub fn partitions_of(plan: &Arc<dyn ExecutionPlan>, context: &Arc<TaskContext>) -> Vec<Blocks> {
-    let is_leaf = plan.children().is_empty();
+    let (is_leaf, most) = (plan.children().is_empty(), context.session_config().get_extension::<BatchRows>());
     let partition = |index| {
         let (plan, context) = (plan.clone(), context.clone());
         let batches = async move { plan.execute(index, context) }.try_flatten_stream();
         let blocks = batches.map_ok(Block::from).map_err(Error::from).try_filter(|block| ready(block.rows > 0));
+        let blocks = match most.as_deref() {
+            Some(&BatchRows(rows)) => expanding(blocks.boxed(), move |block| Ok(block.chunks(rows.get()).map(Ok))),
+            None => blocks.boxed(),
+        };
         // All but a scan have their own clocks. This one only keeps their time from being charged to the reader.
-        if is_leaf { blocks.boxed() } else { charge_stream(Time::new(), blocks.boxed()) }
+        if is_leaf { blocks } else { charge_stream(Time::new(), blocks) }
     };
     (0..plan.output_partitioning().partition_count()).map(partition).collect()
 }

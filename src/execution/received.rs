@@ -25,6 +25,7 @@ pub struct Received {
 }
 
 impl Received {
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
     pub fn plan(stage: usize, schema: DFSchemaRef, rows: Bucket) -> LogicalPlan {
         let node = Self { stage, count: rows.rows(), rows: Arc::new(Mutex::new(rows)), schema };
         LogicalPlan::Extension(Extension { node: Arc::new(node) })

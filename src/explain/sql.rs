@@ -321,20 +321,7 @@ fn literal(value: &ScalarValue, ty: &Type) -> Text {
 
 /// The likeliest Hive type of values carried as `carrier`.
 pub fn type_of_arrow(carrier: &DataType) -> Type {
-    let plain = [
-        Type::Boolean,
-        Type::TinyInt,
-        Type::SmallInt,
-        Type::Int,
-        Type::BigInt,
-        Type::Float,
-        Type::Double,
-        Type::String,
-        Type::Binary,
-        Type::Date,
-        Type::Timestamp,
-    ];
-    plain.into_iter().find(|ty| ty.arrow() == *carrier).unwrap_or_else(|| match carrier {
+    Type::PLAIN.into_iter().find(|ty| ty.arrow() == *carrier).unwrap_or_else(|| match carrier {
         DataType::Decimal128(precision, scale) => Type::Decimal(*precision, *scale as u8),
         DataType::List(element) => Type::array(type_of_arrow(element.data_type())),
         DataType::Struct(fields) => Type::Struct(

@@ -31,7 +31,7 @@ pub use columnar::PARQUET_BY_POSITION;
 pub use conform::{FieldMatch, conform};
 pub use data_file::{DataFile, FileAddress, Origin};
 pub use format::{Format, Layout};
-pub use reading::{Batch, Batches};
+pub use reading::Batch;
 pub use rows::RowsWriter;
 pub use storage::{Storage, StoredAs};
 pub use text::LineFormat;

@@ -72,6 +72,12 @@ pub fn by_name(name: &str, args: &[Typed], returns: &Type) -> Result<Typed> {
         ("escape", [value]) => escaped(value.clone()),
         ("unescape", [value]) => unescaped(value.clone()),
         ("split_spaces", [count]) => super::patterns::split_spaces(count.clone()),
+        ("arrays_zip", _)
+            if let Type::Array(element) = returns
+                && let Type::Struct(fields) = &**element =>
+        {
+            super::collections::zip_into(args, fields.clone())?
+        }
         ("<=>", [a, b]) => super::operators::null_safe_equal(a, b)?,
         _ => return Err(Error::internal(format!("no kernel is called {name}"))),
     })

@@ -85,7 +85,7 @@ impl State {
 
     pub fn execute(&mut self, statement: &Statement, sql: &str) -> Result<Output> {
         self.engine.interrupter().reset();
-        self.engine.cluster().inspect(|cluster| cluster.configure(&self.settings));
+        self.engine.configure(&self.settings);
         let cancellation = &*self.engine.interrupter().watch();
         let writes = matches!(statement, Statement::Write(_));
         let lease = if writes {

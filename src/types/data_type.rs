@@ -60,6 +60,24 @@ pub fn arrow_fields(fields: &[Field]) -> datatypes::Fields {
 }
 
 impl Type {
+    /// Those with no parameters. Workers for user functions know each by its place here.
+    pub const PLAIN: [Type; 14] = [
+        Type::Void,
+        Type::Boolean,
+        Type::TinyInt,
+        Type::SmallInt,
+        Type::Int,
+        Type::BigInt,
+        Type::Float,
+        Type::Double,
+        Type::String,
+        Type::Binary,
+        Type::Date,
+        Type::Timestamp,
+        Type::IntervalYearMonth,
+        Type::IntervalDayTime,
+    ];
+
     pub const MAX_PRECISION: u8 = 38;
 
     pub fn array(element: Type) -> Type {

@@ -113,7 +113,9 @@ fn history_keeps_whole_statements_in_private() {
     let mut first = Terminal::open(&sandbox, "1");
     first.run("select 6\r* 7 as answer;");
     first.run("select 5 + 5 as n;");
+    first.run("set fs.s3a.secret.key=hush;");
     first.leave();
+    assert!(!sandbox.read(".hivelite_history").contains("hush"));
     assert_eq!(sandbox.path(".hivelite_history").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let mut second = Terminal::open(&sandbox, "1");
     second.prints(UP, "| 10 |");

@@ -6,6 +6,8 @@ use std::env;
 
 use itertools::Itertools;
 use rand::prelude::*;
+use rusqlite::Connection;
+use rusqlite::types::Value;
 
 use crate::support::Sandbox;
 
@@ -55,16 +57,16 @@ impl Workload {
 fn relation(random: &mut StdRng, depth: usize) -> String {
     const SHAPES: [&str; 19] = [
         "select k, s, v from ($) t where #condition",
-        "select #key k, concat(s, '') s, v % 97 - k v from ($) t",
+        "select #key k, s || '' s, v % 97 - k v from ($) t",
         "select k, #text s, #number v from ($) t group by k",
         "select min(k) k, s, #number v from ($) t group by s",
         "select k, s, #number v from ($) t group by k, s #sets",
         "select max(k) k, #text s, #number v from ($) t",
-        "select distinct #key k, s, 1L v from ($) t",
+        "select distinct #key k, s, cast(1 as bigint) v from ($) t",
         "select k, s, cast(#window as bigint) v from ($) t",
         "select k, s, v from (select k, s, v, #rank over (#partition order by v desc, k, s) n from ($) t) r where n <= 3",
-        "select a.k, b.s, a.v + nvl(b.v, 0) v from ($) a #join (select k, max(s) s, min(v) v from ($) t group by k) b on a.k = b.k #also",
-        "select nvl(a.k, b.k) k, b.s, a.v from ($) a #join small b on a.k = b.k #also",
+        "select a.k, b.s, a.v + coalesce(b.v, 0) v from ($) a #join (select k, max(s) s, min(v) v from ($) t group by k) b on a.k = b.k #also",
+        "select coalesce(a.k, b.k) k, b.s, a.v from ($) a #join small b on a.k = b.k #also",
         "select a.k, a.s, a.v from ($) a left semi join ($) b on a.k = b.k and a.s = b.s",
         "select k, s, v from ($) a where #test",
         "select k, s, v from ($) a union all select k, s, v from ($) b",
@@ -114,7 +116,7 @@ fn choices(name: &str) -> &'static [&'static str] {
             "sum(distinct v) + count(s)",
             "cast(size(collect_list(v)) as bigint)",
             "cast(percentile(v, 0.5) * 2 as bigint)",
-            "cast(avg(cast(v as decimal(18, 2))) * 100 as bigint)",
+            "bigint(avg(cast(v as decimal(18, 2))) * 100)",
         ],
         "#sets" => &["", "with rollup", "with cube", "grouping sets ((k), (s))"],
         "#window" => &[
@@ -122,7 +124,7 @@ fn choices(name: &str) -> &'static [&'static str] {
             "#running over (#partition order by k, s, v #frame)",
             "#running over (#partition order by v range between 20 preceding and 5 following)",
             "#running over (#partition)",
-            "lag(v, 2, 0L) over (#partition order by k, s, v)",
+            "lag(v, 2, 0) over (#partition order by k, s, v)",
         ],
         "#rank" => &["row_number()", "rank()", "dense_rank()"],
         "#running" => &["sum(v)", "count(s)", "max(v)", "min(k)"],
@@ -145,10 +147,51 @@ fn choices(name: &str) -> &'static [&'static str] {
 }
 
 #[test]
-fn threads_and_memory_change_no_answer() {
+fn threads_memory_and_batches_change_no_answer() {
     let sandbox = Sandbox::new();
     let workload = Workload::new(&sandbox, 110_000, 12);
     let expected = workload.answers(&sandbox, &["--threads", "1"]);
     workload.check(&sandbox, &expected, &["--threads", "3"]);
     workload.check(&sandbox, &expected, &["--threads", "2", "--memory-limit", "48M"]);
+    workload.check(&sandbox, &expected, &["--hiveconf", "hivelite.batch.rows=997"]);
+    workload.check(&sandbox, &expected, &["--hiveconf", "hivelite.optimize=false"]);
+}
+
+#[test]
+fn rewrites_and_tiny_batches_change_no_answer() {
+    let sandbox = Sandbox::new();
+    let workload = Workload::new(&sandbox, 300, 150);
+    let expected = workload.answers(&sandbox, &["--hiveconf", "hivelite.optimize=false"]);
+    workload.check(&sandbox, &expected, &[]);
+    workload.check(&sandbox, &expected, &["--hiveconf", "hivelite.batch.rows=7"]);
+}
+
+/// SQLite shares no operator with hivelite, and means the same by those of the queries that it accepts.
+#[test]
+fn sqlite_gives_the_same_rows() {
+    let (sandbox, sqlite) = (Sandbox::new(), Connection::open_in_memory().unwrap());
+    let workload = Workload::new(&sandbox, 300, 400);
+    for table in ["large", "small"] {
+        sqlite.execute(&format!("create table {table} (k int, s text, v int)"), ()).unwrap();
+        for line in sandbox.read(table).lines() {
+            let cells = line.split(',').map(|cell| Some(cell).filter(|cell| *cell != "\\N"));
+            sqlite
+                .execute(&format!("insert into {table} values (?, ?, ?)"), rusqlite::params_from_iter(cells))
+                .unwrap();
+        }
+    }
+    let accepted = workload.queries.iter().filter(|query| sqlite.prepare(query).is_ok()).collect_vec();
+    assert!(accepted.len() > workload.queries.len() / 4);
+    let script = accepted.iter().map(|query| format!("{query}; set query=ends; set query;\n")).join("");
+    let printed = sandbox.run_with_input(&["-S", "--warehouse", "w"], &script).success();
+    let text = |value| match value {
+        Value::Integer(number) => number.to_string(),
+        Value::Text(text) => text,
+        other => format!("{other:?}").to_uppercase(),
+    };
+    for (query, printed) in accepted.into_iter().zip_eq(printed.split_terminator("query=ends\n")) {
+        let mut statement = sqlite.prepare(query).unwrap();
+        let rows = statement.query_map((), |row| Ok((0..3).map(|at| text(row.get_unwrap(at))).join("\t"))).unwrap();
+        assert_eq!(printed.lines().sorted().collect_vec(), rows.map(Result::unwrap).sorted().collect_vec(), "{query}");
+    }
 }

@@ -69,6 +69,7 @@ pub fn from_finest_groups(aggregate: &Aggregate) -> Result<Option<Aggregate>> {
 }
 
 /// If every call is `DISTINCT` and blind to order, the step that spares sending a row twice.
+#[cfg_attr(not(feature = "cluster"), expect(dead_code))]
 pub fn distinct_rows(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
     let is_blind = |call: &AggregateFunction| {
         call.params.distinct && call.params.order_by.is_empty() && collect_distinct(&call.func).is_none()

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arrow::array::{AsArray, RecordBatch};
+use arrow::error::ArrowError;
 use ballista_core::serde::protobuf::job_status::Status;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::error::{DataFusionError, Result as FusionResult};
@@ -64,7 +65,8 @@ impl Worker {
         let (turn, started) = (self.turn.clone().lock_owned().await, Instant::now());
         self.engine.interrupter().reset();
         let watcher = SpawnedTask::spawn(self.clone().stop_with_job(context.task_id().unwrap_or_default()));
-        let bytes: Vec<_> = fragment.children[0].execute(partition, context.clone())?.try_collect().await?;
+        let bytes: Vec<_> =
+            fragment.children[0].execute(partition, context.clone())?.try_collect().await.map_err(retryable)?;
         let task = guarded(|| from_bytes::<Task>(bytes[0].column(0).as_binary::<i64>().value(0))).map_err(marked)?;
 
         let (mut received, mut report, store) = (HashMap::new(), Report::default(), self.engine.store());
@@ -74,7 +76,7 @@ impl Worker {
             }
             let (partition, receiver) = if input.is_broadcast { (0, 0) } else { (partition, task.number) };
             let (mut batches, mut pieces) = (child.execute(partition, context.clone())?, Vec::new());
-            while let Some(batch) = batches.try_next().await? {
+            while let Some(batch) = batches.try_next().await.map_err(retryable)? {
                 let mut take = |packet: Result<super::packets::Packet>| match packet? {
                     packet if packet.receiver != receiver => Err(Error::internal("a packet reached the wrong task")),
                     packet => match packet.content {
@@ -183,6 +185,16 @@ impl Outlets for Files<'_> {
         self.written.push(WrittenFile { values: self.partitions[partition].clone(), bucket, name });
         Ok(Writer::Staged(path, self.write.format.clone()))
     }
+}
+
+/// Ballista gives up on a transfer that breaks off in its first bytes. Tried again, it finds that the sender is lost.
+fn retryable(error: DataFusionError) -> DataFusionError {
+    match error.find_root() {
+        DataFusionError::ArrowError(cause, _) if matches!(**cause, ArrowError::IpcError(_)) => {}
+        DataFusionError::External(cause) if cause.is::<ArrowError>() => {}
+        _ => return error,
+    }
+    DataFusionError::IoError(std::io::Error::other(error.to_string()))
 }
 
 fn marked(error: Error) -> DataFusionError {

@@ -30,7 +30,7 @@ enum Needs<'a> {
 impl Planner<'_> {
     pub(super) fn aggregate(&mut self, aggregate: &logical::Aggregate) -> Result<Planned> {
         let is_large = || Estimate::of(&aggregate.input).unfiltered_rows > SMALL_ROWS as f64;
-        if let Some(last) = phases::from_finest_groups(aggregate)?.filter(|_| is_large()) {
+        if let Some(last) = phases::from_finest_groups(aggregate)?.filter(|_| self.takes_shortcuts && is_large()) {
             let planned = self.aggregate(&last)?;
             // The first phase is no step of the plan.
             self.steps.pop();

@@ -33,6 +33,7 @@ use itertools::Itertools;
 use recursive::recursive;
 
 use self::inputs::Inputs;
+#[cfg(feature = "cluster")]
 pub use self::join::join_keys;
 use super::generate::Generate;
 use super::operator::{Operator, OperatorExec};
@@ -53,8 +54,9 @@ pub struct Physical {
     pub steps: Vec<Arc<dyn ExecutionPlan>>,
 }
 
-pub fn plan(plan: &LogicalPlan, state: &SessionState) -> Result<Physical> {
-    let mut planner = Planner { state, steps: Vec::new(), feeds_stateful: false, grouped_by: Vec::new() };
+pub fn plan(plan: &LogicalPlan, state: &SessionState, takes_shortcuts: bool) -> Result<Physical> {
+    let mut planner =
+        Planner { state, takes_shortcuts, steps: Vec::new(), feeds_stateful: false, grouped_by: Vec::new() };
     let root = planner.plan(plan, &all_columns(plan))?;
     Ok(Physical { root: root.exec, steps: planner.steps })
 }
@@ -64,6 +66,8 @@ type Wanted = HashSet<Column>;
 
 struct Planner<'a> {
     state: &'a SessionState,
+    /// Whether an operator may do less because of what is above or below it.
+    takes_shortcuts: bool,
     /// Whether the node above the one being planned calls a function that must see all rows in order.
     feeds_stateful: bool,
     /// If the rows of the node being planned go on to be grouped by these columns, only their order in a group shows.
@@ -88,7 +92,8 @@ impl Planner<'_> {
     #[recursive]
     fn plan(&mut self, plan: &LogicalPlan, wanted: &Wanted) -> Result<Planned> {
         let feeds_stateful = mem::replace(&mut self.feeds_stateful, calls_stateful(plan)?);
-        let grouped_by = Some(mem::take(&mut self.grouped_by)).filter(|_| !feeds_stateful).unwrap_or_default();
+        let grouped_by = Some(mem::take(&mut self.grouped_by));
+        let grouped_by = grouped_by.filter(|_| self.takes_shortcuts && !feeds_stateful).unwrap_or_default();
         let mut planned = match plan {
             LogicalPlan::TableScan(scan) => self.scan(scan),
             LogicalPlan::EmptyRelation(empty) => {
@@ -119,6 +124,7 @@ impl Planner<'_> {
                 _ => Err(Error::internal(format!("no operator runs {}", plan.display()))),
             },
         }?;
+        planned.clustered_by.retain(|_| self.takes_shortcuts);
         self.feeds_stateful = feeds_stateful;
         if feeds_stateful && planned.partitions() > 1 {
             planned.exec = operate(Sequence, vec![planned.exec], &planned.schema, 1);
@@ -175,7 +181,7 @@ impl Planner<'_> {
 
     fn filter(&mut self, filter: &logical::Filter, wanted: &Wanted) -> Result<Planned> {
         let read = reading(wanted, [&filter.predicate]);
-        let input = match Window::of(&filter.input) {
+        let input = match Window::of(&filter.input).filter(|_| self.takes_shortcuts) {
             Some(window) => {
                 let input = self.window(window, &read, Some(&filter.predicate))?;
                 self.steps.push(input.exec.clone());

@@ -26,7 +26,7 @@ fn a_private_copy_reads_the_same_under_any_budget() {
     let text = text(100_000);
     for budget in [0, 3 << 20, 1 << 30] {
         let (source, cache) = (file_of(&text), Arc::new(ColumnCache::new(budget)));
-        let file = Arc::new(DataFile::private_copy(source.path(), &cache).unwrap());
+        let file = Arc::new(table().copy(&source, &cache).unwrap());
         drop(source);
         assert_eq!(table().scan(&file, &cache).unwrap().join("\n"), text.trim_end().replace(',', "|"));
         assert!(cache.held() <= budget && (cache.held() > 0) == (budget > 0));
@@ -36,9 +36,32 @@ fn a_private_copy_reads_the_same_under_any_budget() {
 }
 
 #[test]
+fn a_large_copy_reads_as_its_file_under_any_definition() {
+    let regular = text(120_000);
+    let flaws = ["", "\n", "7\n", "8,a,b\n", "9,\\N\n", ",\n", "5,中\r\n"];
+    let flawed = flaws.map(|flaw| format!("\u{feff}k,v\n{regular}{flaw}1,unended"));
+    let others = [
+        Table::new(DELIMITED, &[COMMA], &[("k", Type::String)]),
+        Table::new(DELIMITED, &[("field.delim", " ")], &[("a", Type::String), ("b", Type::String)]).exact(),
+        Table::new(CSV, &[], &[("k", Type::String), ("v", Type::String)]),
+    ];
+    for (text, other) in flawed.iter().chain([&regular.replace('\n', "\r\n")]).zip(others.iter().cycle()) {
+        let (source, cache) = (file_of(text), roomy_cache());
+        let copy = Arc::new(table().copy(&source, &cache).unwrap().named("f"));
+        for (table, budget) in [(&table(), 1 << 30), (other, 1 << 30), (&table(), 0)] {
+            cache.set_budget(budget).unwrap();
+            let outcomes = [table.scan(&copy, &cache), table.scan_path(source.path(), Origin::User)];
+            let without_name = |error: crate::Error| error.message().split_once(": ").unwrap().1.to_owned();
+            let [copied, direct] = outcomes.map(|outcome| outcome.map_err(without_name));
+            assert!(copied == direct, "{:?}", (copied.err(), direct.err()));
+        }
+    }
+}
+
+#[test]
 fn a_lower_budget_drops_columns_and_then_spills() {
     let (source, cache) = (file_of(text(1000)), roomy_cache());
-    let copy = Arc::new(DataFile::private_copy(source.path(), &cache).unwrap());
+    let copy = Arc::new(table().copy(&source, &cache).unwrap());
     let mut writer = RowsWriter::new(&table().columns, &cache);
     let batch = table().parse(&text(1000));
     (0..10).for_each(|part| writer.write(&batch.slice(part * 100, 100)).unwrap());

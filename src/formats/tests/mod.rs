@@ -52,8 +52,16 @@ impl Table {
         Self { exact: true, ..self.clone() }
     }
 
+    fn format(&self) -> Format {
+        Format::new(&self.storage, [], self.exact).unwrap()
+    }
+
     fn layout(&self) -> Arc<Layout> {
-        Layout::new(Format::new(&self.storage, [], self.exact).unwrap(), self.columns.clone())
+        Layout::new(self.format(), self.columns.clone())
+    }
+
+    fn copy(&self, source: &NamedTempFile, cache: &ColumnCache) -> Result<DataFile> {
+        DataFile::private_copy(source.path(), &self.format(), cache)
     }
 
     fn batch(&self, arrays: Vec<ArrayRef>) -> RecordBatch {
@@ -87,7 +95,7 @@ impl Table {
     /// Loads `bytes`, and asserts that an external table over them gives the same rows or the same error.
     fn load(&self, bytes: impl AsRef<[u8]>) -> Result<Loaded> {
         let (source, cache) = (file_of(bytes), roomy_cache());
-        let file = Arc::new(DataFile::private_copy(source.path(), &cache)?.named("f"));
+        let file = Arc::new(self.copy(&source, &cache)?.named("f"));
         let loaded = cache.check(std::slice::from_ref(&file), &self.layout(), &|| false).and_then(|notices| {
             let notices = notices.iter().map(|line| line.strip_prefix("f: ").unwrap().to_owned()).collect();
             Ok(Loaded { rows: self.scan(&file, &cache)?, notices })

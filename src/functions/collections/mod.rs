@@ -11,7 +11,7 @@ mod types;
 
 pub use construct::{array_of, repeat, struct_array, struct_of};
 pub use maps::map_array;
-pub use reshape::{concat, reverse};
+pub use reshape::{concat, reverse, zip_into};
 
 use self::sets::Keep;
 use super::{Dialect, Function};

@@ -1,6 +1,7 @@
 //! Makes arrays of the elements of other arrays, by their positions alone.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use datafusion::common::ScalarValue;
@@ -12,7 +13,7 @@ use super::construct::struct_array;
 use super::types::{common, common_element, element_type};
 use crate::error::{Error, Result};
 use crate::functions::adapters::{Batch, Lengths, Lists, NO_ELEMENT, check_bytes, check_elements, list_array};
-use crate::functions::{Call, Scalar, Typed};
+use crate::functions::{Call, KernelFunction, Scalar, Typed};
 use crate::types::{Field, Type};
 
 /// The elements of all of a batch's arguments in one array.
@@ -149,11 +150,18 @@ pub fn zip(call: &Call) -> Result<Scalar> {
         element_type(call, at).map(|ty| Field::new(name, ty))
     };
     let fields: Vec<_> = (0..call.arity(1..)?).map(field).try_collect()?;
-    let params = fields.iter().map(|field| Type::array(field.ty.clone())).collect();
-    Ok(Scalar::kernel(params, Type::array(Type::Struct(fields.clone())), move |args, rows| {
+    zip_into(call.args, fields).map(Scalar::Lowered)
+}
+
+/// The names of `fields` come from the statement's text, so this kernel is made from its type alone.
+pub fn zip_into(arrays: &[Typed], fields: Vec<Field>) -> Result<Typed> {
+    let converted = arrays.iter().zip(&fields).map(|(array, field)| array.clone().cast(&Type::array(field.ty.clone())));
+    let (arrays, returns) = (converted.try_collect()?, Type::array(Type::Struct(fields.clone())));
+    let kernel = move |args: &[ColumnarValue], rows| {
         let (columns, lengths) = zipped(&Batch::new(args, rows, &[])?)?;
         list_array(struct_array(&fields, columns, None)?, &lengths)
-    }))
+    };
+    Ok(KernelFunction::new("arrays_zip", arrays, returns, Arc::new(kernel)).call())
 }
 
 /// The elements of each argument, filled up with NULLs in each row to the longest, and those lengths.

@@ -49,23 +49,6 @@ const MOST_BYTES: usize = i32::MAX as usize - 16;
 const JOINED: u8 = 0;
 const COUNTED: u8 = 1;
 
-const PLAIN_TYPES: [Type; 14] = [
-    Type::Void,
-    Type::Boolean,
-    Type::TinyInt,
-    Type::SmallInt,
-    Type::Int,
-    Type::BigInt,
-    Type::Float,
-    Type::Double,
-    Type::String,
-    Type::Binary,
-    Type::Date,
-    Type::Timestamp,
-    Type::IntervalYearMonth,
-    Type::IntervalDayTime,
-];
-
 pub struct Request(Vec<u8>);
 
 impl Request {
@@ -230,7 +213,7 @@ impl Reply {
             }
             name => {
                 let unknown = || Error::semantic(format!("it returns the type {name}, which is not supported"));
-                PLAIN_TYPES.into_iter().find(|ty| ty.to_string() == name).ok_or_else(unknown)?
+                Type::PLAIN.into_iter().find(|ty| ty.to_string() == name).ok_or_else(unknown)?
             }
         })
     }

@@ -7,7 +7,7 @@ use crate::syntax::script::starts_statement;
 use crate::syntax::tokens::{Kind, Token, tokens};
 
 /// How deep expressions, queries and types may nest. Each operator in a chain such as `a + b + c` is a level.
-pub const MAX_DEPTH: usize = 2500;
+const MAX_DEPTH: usize = 2500;
 
 /// Words that are a name only in backticks. Hive reserves more, but these are all that the grammar needs.
 const RESERVED: [&str; 34] = [

@@ -15,7 +15,7 @@ mod statement;
 mod types;
 mod write;
 
-pub use cursor::{MAX_DEPTH, Parser, is_reserved};
+pub use cursor::{Parser, is_reserved};
 
 use super::ast::{Expr, Query, Statement};
 use crate::error::Result;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::functions::{self, KernelFunction};
 use crate::types::Type;
 
-const OPERATORS: [Operator; 18] = {
+const OPERATORS: [Operator; 19] = {
     use Operator::*;
     [
         Eq,
@@ -32,6 +32,7 @@ const OPERATORS: [Operator; 18] = {
         BitwiseAnd,
         BitwiseOr,
         BitwiseXor,
+        BitwiseShiftRight,
     ]
 };
 
