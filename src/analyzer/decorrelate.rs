@@ -225,8 +225,7 @@ impl Analyzer<'_> {
                 continue;
             };
             let sides = [(&equal.left, &equal.right), (&equal.right, &equal.left)];
-            let found =
-                sides.into_iter().find_map(|(a, b)| Some((outer.position(a)?, b)).filter(|_| !b.contains_outer()));
+            let found = sides.into_iter().find_map(|(a, b)| (!b.contains_outer()).then_some((outer.position(a)?, b)));
             match found.filter(|(position, _)| equal.op == Operator::Eq && values[*position].is_none()) {
                 Some((position, inner)) => {
                     values[position] = Some(inner.as_ref().clone());

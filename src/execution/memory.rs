@@ -29,9 +29,9 @@ impl Memory {
         Self { limit, reserved: AtomicUsize::new(0), cache }
     }
 
-    /// Three fifths of the machine's memory, or of the container's if that is less.
+    /// Three fifths of the machine's memory, or of the container's if that is less. No limit where neither is known.
     pub fn default_limit() -> usize {
-        let mut system = System::new();
+        let Ok(mut system) = System::new() else { return usize::MAX };
         system.refresh_memory();
         let total = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory());
         usize::try_from(total / 5 * 3).unwrap_or(usize::MAX)

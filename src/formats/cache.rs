@@ -194,7 +194,7 @@ impl ColumnCache {
                 self.stuck_scan.store(scan.0, Relaxed);
             }
         }
-        self.held.fetch_update(Relaxed, Relaxed, |held| (held <= room).then_some(held + bytes)).ok()?;
+        self.held.try_update(Relaxed, Relaxed, |held| (held <= room).then_some(held + bytes)).ok()?;
         Some(Reservation { held: self.held.clone(), bytes })
     }
 

@@ -151,7 +151,7 @@ impl HeldBytes {
                 Place::Lines(ranges.into_par_iter().map_init(Vec::new, copy).collect::<Result<_>>().map_err(named)?)
             }
             Some(reservation) => {
-                let mut memory = huge_pages(size).map_err(|cause| Error::io(path, cause))?;
+                let mut memory = MmapMut::map_anon(size).map_err(|cause| Error::io(path, cause))?;
                 let stretches = memory.par_chunks_mut(STRETCH).enumerate();
                 stretches.try_for_each(|(n, bytes)| source.read_into(bytes, (n * STRETCH) as u64)).map_err(named)?;
                 Place::Memory(Bytes::from_owner(Counted { memory, _reservation: reservation }))
@@ -270,12 +270,4 @@ impl Spill for HeldBytes {
         *self.place.write() = Place::Disk(extents);
         Ok(())
     }
-}
-
-/// Fresh memory in huge pages, where the system has them: faulting in small ones costs more than the copy itself.
-fn huge_pages(size: usize) -> io::Result<MmapMut> {
-    let memory = MmapMut::map_anon(size)?;
-    #[cfg(target_os = "linux")]
-    let _ = memory.advise(memmap2::Advice::HugePage);
-    Ok(memory)
 }

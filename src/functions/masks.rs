@@ -1,5 +1,6 @@
 //! Functions that hide part of a value.
 
+use std::fmt::NumBuffer;
 use std::ops::Range;
 
 use super::adapters::{Date, value, write};
@@ -121,7 +122,7 @@ fn mask(call: &Call, first: usize, hidden: fn(usize, usize) -> Range<usize>) -> 
         _ if ty.is_string() => write(move |out: &mut String, text: &str| replace(text, out, &|c| mask.character(c))),
         _ if ty.is_integer() => value(move |number: i64| {
             let mut digits = String::new();
-            replace(itoa::Buffer::new().format(number.unsigned_abs()), &mut digits, &|_| mask.number);
+            replace(number.unsigned_abs().format_into(&mut NumBuffer::new()), &mut digits, &|_| mask.number);
             digits.parse::<u64>().ok().map(|masked| (masked as i64).wrapping_mul(number.signum()))
         }),
         _ => return Typed::null(ty.clone()).map(Scalar::Lowered),

@@ -59,7 +59,7 @@ impl Terminal {
 
     fn leave(mut self) {
         self.press(CTRL_D).0.exp_eof().unwrap();
-        assert!(matches!(self.0.process().wait().unwrap(), WaitStatus::Exited(_, 0)));
+        std::assert_matches!(self.0.process().wait().unwrap(), WaitStatus::Exited(_, 0));
     }
 }
 

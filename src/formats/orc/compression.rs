@@ -108,7 +108,9 @@ impl Stream {
                 snap::raw::Decoder::new().decompress(&chunk, &mut into[start..]).map_err(corrupt)?;
             }
             CompressionKind::Lz4 => {
-                into.extend(lz4_flex::decompress(&chunk, LARGEST_CHUNK.min(255 * chunk.len())).map_err(corrupt)?);
+                into.extend(
+                    lz4_flex::block::decompress(&chunk, LARGEST_CHUNK.min(255 * chunk.len())).map_err(corrupt)?,
+                );
             }
             CompressionKind::Lzo => into.extend(lzokay_native::decompress_all(&chunk, None).map_err(corrupt)?),
         }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use arrow::array::RecordBatch;
 use comfy_table::presets::ASCII_FULL_CONDENSED;
-use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, TableComponent};
+use comfy_table::{Cell, CellAlignment, ContentArrangement, LineStyle, Table};
 
 use super::pieces::{self, formatters};
 use crate::output::Rows;
@@ -16,8 +16,7 @@ use crate::types::text::Formatter;
 pub fn print(rows: &mut Rows, width: Option<usize>, out: &mut dyn Write) -> Flow<usize> {
     let fields = rows.columns().to_vec();
     let mut table = Table::new();
-    table.load_preset(ASCII_FULL_CONDENSED).set_style(TableComponent::HeaderLines, '-');
-    table.set_style(TableComponent::MiddleHeaderIntersections, '+');
+    table.load_style(ASCII_FULL_CONDENSED.header_separator(LineStyle::new('+', '-', '+', '+')));
     table.set_header(fields.iter().map(|field| visible(&field.name, &[])));
     if let Some(width) = width {
         table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.try_into().unwrap_or(u16::MAX));

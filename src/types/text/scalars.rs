@@ -1,17 +1,17 @@
 //! The text of one value that is not nested.
 
-use std::fmt::Write;
+use std::fmt::{NumBuffer, Write};
 use std::iter::repeat_n;
 
 use crate::types::calendar::{self, SECONDS_PER_DAY};
 
 pub fn write_integer(value: i64, out: &mut String) {
-    out.push_str(itoa::Buffer::new().format(value));
+    out.push_str(value.format_into(&mut NumBuffer::new()));
 }
 
 fn write_padded(value: u32, width: usize, out: &mut String) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value);
+    let mut buffer = NumBuffer::new();
+    let digits = value.format_into(&mut buffer);
     out.extend(repeat_n('0', width.saturating_sub(digits.len())));
     out.push_str(digits);
 }
@@ -55,7 +55,7 @@ fn write_java_float(value: f64, shortest: &str, mantissa_bits: u32, out: &mut St
         let whole = magnitude as u64;
         let dropped = (1_u64 << whole.ilog2().saturating_sub(mantissa_bits + 1)).ilog10();
         let unit = 10_u64.pow(dropped);
-        write_scientific(itoa::Buffer::new().format((whole + unit / 2) / unit), dropped as i32, out);
+        write_scientific(((whole + unit / 2) / unit).format_into(&mut NumBuffer::new()), dropped as i32, out);
     } else {
         let (number, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
         write_scientific(number, exponent.parse().unwrap_or(0), out);
@@ -76,8 +76,8 @@ fn write_scientific(number: &str, exponent: i32, out: &mut String) {
 
 /// With all `scale` digits of its fraction, as a column shows it.
 pub fn write_decimal(value: i128, scale: u8, out: &mut String) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value.unsigned_abs());
+    let mut buffer = NumBuffer::new();
+    let digits = value.unsigned_abs().format_into(&mut buffer);
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale.into()));
     write_sign(value < 0, out);
     out.push_str(if whole.is_empty() { "0" } else { whole });

@@ -1,5 +1,6 @@
 //! Writes a time in a pattern.
 
+use std::fmt::NumBuffer;
 use std::iter::repeat_n;
 
 use super::{Item, MONTHS, Pattern, WEEKDAYS, week_start};
@@ -102,8 +103,8 @@ fn write_number(value: u32, width: usize, out: &mut String) {
         (2, ..100) => out.extend([digit(value / 10), digit(value)]),
         (4, ..10_000) => out.extend([digit(value / 1000), digit(value / 100), digit(value / 10), digit(value)]),
         _ => {
-            let mut buffer = itoa::Buffer::new();
-            let digits = buffer.format(value);
+            let mut buffer = NumBuffer::new();
+            let digits = value.format_into(&mut buffer);
             out.extend(repeat_n('0', width.saturating_sub(digits.len())));
             out.push_str(digits);
         }

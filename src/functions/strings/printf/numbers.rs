@@ -1,5 +1,6 @@
 //! Numbers as `printf` writes them. Java rounds the shortest decimal form of a double, half up.
 
+use std::fmt::NumBuffer;
 use std::iter::repeat_n;
 
 use super::template::Specifier;
@@ -11,7 +12,7 @@ pub fn integer(value: i64, bytes: usize, specifier: &Specifier, out: &mut String
     match specifier.conversion {
         'o' => pad(prefix("0"), &format!("{bits:o}"), "", specifier, out),
         'x' => pad(prefix("0x"), &format!("{bits:x}"), "", specifier, out),
-        _ => signed(value < 0, itoa::Buffer::new().format(value.unsigned_abs()), specifier, out),
+        _ => signed(value < 0, value.unsigned_abs().format_into(&mut NumBuffer::new()), specifier, out),
     }
 }
 
