@@ -137,7 +137,7 @@ impl Tracer<'_> {
             kept.write(&batch)?;
         }
         let names = columns.iter().map(|column| column.name.clone()).collect_vec();
-        let format = Format::new(&Storage::new(StoredAs::TextFile), [], true)?;
+        let format = Format::new(&Storage::new(StoredAs::TextFile), [], false)?;
         let files = vec![Arc::new(kept.finish("trace")?)].into();
         let partitions = vec![PartitionSnapshot { values: Vec::new(), format, columns: columns.clone(), files }];
         let table = TableSnapshot {

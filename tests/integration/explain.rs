@@ -225,6 +225,13 @@ fn traces() {
 }
 
 #[test]
+fn a_trace_keeps_every_value_from_step_to_step() {
+    let query = r"select e from (select array(cast(null as string)) a, '\\N' s) t lateral view explode(array(s, a[0])) x as e
+        where size(a) = 1";
+    assert!(run("tsv2", &format!("trace {query}")).ends_with("e\n\\N\nNULL\n"));
+}
+
+#[test]
 fn a_trace_draws_its_random_numbers_once() {
     // More rows than a trace keeps of a step that it could compute again.
     let query =
