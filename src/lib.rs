@@ -15,6 +15,9 @@
 //!    three columns of each file, which decodes them on all cores or has them in its cache.
 //! 5. The [`Rows`] of the [`Output`] pull batches through the operators as the shell prints them.
 
+// What only a cluster needs is unused without it. The build with that feature finds the code that is dead.
+#![cfg_attr(not(feature = "cluster"), allow(dead_code, unused_imports))]
+
 mod analyzer;
 mod catalog;
 mod columns;

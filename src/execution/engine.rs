@@ -157,13 +157,11 @@ impl Engine {
     }
 
     /// Blocks until `work` is done, or the engine is interrupted.
-    #[cfg(feature = "cluster")]
     pub(super) fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.threads.wait(work, &self.interrupter.watch())
     }
 
     /// For rows that wait for a plan to read them.
-    #[cfg(feature = "cluster")]
     pub(super) fn store(&self) -> Arc<Store> {
         Arc::new(Store::new(&(self.memory.clone() as _), self.interrupter.watch(), Count::new()))
     }

@@ -78,7 +78,6 @@ fn outcome(join_type: JoinType) -> (bool, [Lone; 2]) {
 }
 
 /// The values of each side that are equal in all rows that meet. None for `NOT IN`, where a NULL meets every row.
-#[cfg(feature = "cluster")]
 pub fn join_keys(join: &logical::Join) -> Result<[Vec<Expr>; 2]> {
     let equalities = if join.null_aware { Vec::new() } else { split_condition(join)?.0 };
     Ok([0, 1].map(|side| equalities.iter().map(|equality| equality.sides[side].clone()).collect()))

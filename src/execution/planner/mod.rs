@@ -33,7 +33,6 @@ use itertools::Itertools;
 use recursive::recursive;
 
 use self::inputs::Inputs;
-#[cfg(feature = "cluster")]
 pub use self::join::join_keys;
 use super::generate::Generate;
 use super::operator::{Operator, OperatorExec};
