@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use crate::samples::examples_of;
 use crate::support::{Finished, PROGRAM, Sandbox};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -259,6 +260,19 @@ fn java_gives_hives_answers() {
     test("example.jar", "tests/user_functions/hive_classes.sql");
     test("example.jar", "tests/user_functions/bitmaps.sql");
     test("initials.jar", "sample_data/user_functions/java.sql");
+}
+
+#[test]
+#[ignore = "needs python3, a JDK, and Hive's classes in SPARK_HOME"]
+fn examples_in_the_manual() {
+    let sandbox = with_jars();
+    for name in ["comments.sql", "runs.py", "text.py"] {
+        sandbox.write(name, std::fs::read(format!("{ROOT}/sample_data/user_functions/{name}")).unwrap());
+    }
+    for (sql, shown) in examples_of("docs/user-functions.md") {
+        let script = format!("source comments.sql; create database tools; {sql}");
+        assert_eq!(finish(java_shell(&sandbox).args(["-S", "-e", &script])).success(), shown, "{sql}");
+    }
 }
 
 #[test]
