@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow::datatypes::Metadata;
 use datafusion::common::{DFSchema, DFSchemaRef};
 use datafusion::logical_expr::LogicalPlan;
 
@@ -10,7 +11,7 @@ use crate::types::{Field, arrow_fields};
 
 /// The columns of `input`, then `added`.
 pub fn schema(input: &LogicalPlan, added: &[Field]) -> Result<DFSchemaRef> {
-    let added = DFSchema::from_unqualified_fields(arrow_fields(added), Default::default())?;
+    let added = DFSchema::from_unqualified_fields(arrow_fields(added), Metadata::new())?;
     Ok(Arc::new(input.schema().join(&added)?))
 }
 

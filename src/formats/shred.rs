@@ -128,7 +128,7 @@ impl Shred {
             && null.first().is_none_or(|first| memchr::memchr(*first, padded).is_some());
         let nulls = may_be_null.then(|| self.cells(index).map(|cell| cell != null).collect::<NullBuffer>());
         let any_is_long = lengths.iter().fold(0, |longest, length| longest.max(*length)) > INLINE as u8;
-        let buffers = Vec::from_iter(any_is_long.then(|| Buffer::from(self.bytes.slice_ref(padded))));
+        let buffers = Arc::from_iter(any_is_long.then(|| Buffer::from(self.bytes.slice_ref(padded))));
         // SAFETY: each view was made from the bytes that it names, which were cut out of UTF-8 at ASCII characters.
         Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers, nulls.filter(|n| n.null_count() > 0)) })
     }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use arrow::array::new_null_array;
 use arrow::compute::{SortOptions, concat};
-use arrow::datatypes::{Schema, SchemaRef};
+use arrow::datatypes::{Metadata, Schema, SchemaRef};
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, DFSchemaRef};
 use datafusion::datasource::source_as_provider;
@@ -143,7 +143,7 @@ impl Planner<'_> {
 
     fn scan(&self, scan: &TableScan) -> Result<Planned> {
         let (table, filters) = (source_as_provider(&scan.source)?, unnormalize_cols(scan.filters.iter().cloned()));
-        let exec = block_on(table.scan(self.state, scan.projection.as_ref(), &filters, scan.fetch))?;
+        let exec = block_on(table.scan(self.state, scan.projection.as_deref(), &filters, scan.fetch))?;
         let partitions = exec.output_partitioning().partition_count();
         let exec = operate(Relay, vec![exec], &scan.projected_schema, partitions);
         Ok(Planned { exec, schema: scan.projected_schema.clone(), clustered_by: vec![] })
@@ -284,5 +284,5 @@ fn select(schema: &DFSchema, columns: impl IntoIterator<Item = usize>) -> Result
         .into_iter()
         .map(|index| schema.qualified_field(index))
         .map(|(table, field)| (table.cloned(), field.clone()));
-    Ok(Arc::new(DFSchema::new_with_metadata(fields.collect(), Default::default())?))
+    Ok(Arc::new(DFSchema::new_with_metadata(fields.collect(), Metadata::new())?))
 }

@@ -159,11 +159,11 @@ impl TableProvider for Provider {
     async fn scan(
         &self,
         state: &dyn Session,
-        projection: Option<&Vec<usize>>,
+        projection: Option<&[usize]>,
         filters: &[Expr],
         limit: Option<usize>,
     ) -> datafusion::error::Result<Arc<dyn ExecutionPlan>> {
-        let columns = projection.cloned().unwrap_or_else(|| (0..self.schema.fields().len()).collect());
+        let columns = projection.map_or_else(|| (0..self.schema.fields().len()).collect(), <[_]>::to_vec);
         let schema = Arc::new(self.schema.project(&columns)?);
         let files = list_files(&self.snapshot, &self.prune(filters)?)?;
         let rows: usize = files.iter().map(|file| file.rows).sum();

@@ -5,6 +5,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use arrow::datatypes::Metadata;
 use datafusion::common::{DFSchema, DFSchemaRef};
 use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNodeCore};
 use itertools::Itertools;
@@ -38,7 +39,7 @@ impl Transform {
     pub fn new(input: LogicalPlan, values: Vec<Expr>, script: Arc<Script>, names: Vec<String>) -> Result<Self> {
         let fields =
             names.into_iter().zip(&script.output.columns).map(|(name, column)| Field::new(name, column.ty.clone()));
-        let schema = DFSchema::from_unqualified_fields(arrow_fields(&fields.collect_vec()), Default::default())?;
+        let schema = DFSchema::from_unqualified_fields(arrow_fields(&fields.collect_vec()), Metadata::new())?;
         Ok(Self { input: Arc::new(input), values, script, schema: Arc::new(schema) })
     }
 

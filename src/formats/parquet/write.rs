@@ -34,7 +34,7 @@ pub fn writer(codec: Codec, columns: &[Field], file: File) -> Result<Box<dyn Fil
         let properties = Arc::new(properties(codec)?);
         let as_crate_sees_it =
             SerializedFileWriter::new(std::io::sink(), schema::for_crate(&root)?, properties.clone())?;
-        let factory = ArrowRowGroupWriterFactory::new(&as_crate_sees_it, exported);
+        let factory = ArrowRowGroupWriterFactory::try_new(&as_crate_sees_it, exported)?;
         Ok(ParquetWriter {
             columns: columns.to_vec(),
             factory,

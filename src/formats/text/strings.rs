@@ -123,7 +123,7 @@ impl Scalars for Strings {
             false => Vec::new(),
         };
         // SAFETY: each view was made from the bytes that it names, in `copied` or in the source.
-        let binaries = unsafe { BinaryViewArray::new_unchecked(self.views.into(), buffers, nulls) };
+        let binaries = unsafe { BinaryViewArray::new_unchecked(self.views.into(), buffers.into(), nulls) };
         if self.ty == Type::Binary {
             return Arc::new(binaries);
         }

@@ -144,7 +144,7 @@ impl Views {
         };
         buffers.extend((!self.copied.is_empty()).then(|| Buffer::from_vec(self.copied)));
         // SAFETY: each view was made from the bytes that it names, in the source's buffers or in `copied`.
-        Ok(unsafe { BinaryViewArray::new_unchecked(self.views.into(), buffers, nulls) })
+        Ok(unsafe { BinaryViewArray::new_unchecked(self.views.into(), buffers.into(), nulls) })
     }
 }
 

@@ -18,8 +18,8 @@ trait States: Send + Sync {
     fn resize(&mut self, groups: usize);
     fn count(&self) -> usize;
     fn update(&mut self, args: &[ArrayRef], groups: &[usize], wanted: Option<&NullBuffer>) -> Result<()>;
-    fn merge(&mut self, encoded: &LargeBinaryArray, groups: &[usize]) -> postcard::Result<()>;
-    fn encode(&self, first: usize) -> postcard::Result<LargeBinaryArray>;
+    fn merge(&mut self, encoded: &LargeBinaryArray, groups: &[usize]) -> Result<()>;
+    fn encode(&self, first: usize) -> Result<LargeBinaryArray>;
     fn finish(&mut self, first: usize, ty: &Type) -> Result<ArrayRef>;
     fn remove(&mut self, first: usize);
     fn size(&self) -> usize;
@@ -62,19 +62,19 @@ impl<A: Aggregator> States for StatesOf<A> {
         })
     }
 
-    fn merge(&mut self, encoded: &LargeBinaryArray, groups: &[usize]) -> postcard::Result<()> {
+    fn merge(&mut self, encoded: &LargeBinaryArray, groups: &[usize]) -> Result<()> {
         for (bytes, group) in encoded.iter().zip(groups) {
-            let later = bytes.map(postcard::from_bytes).transpose()?.unwrap_or_default();
+            let later = bytes.map(postcard::from_bytes).transpose().map_err(unserializable)?.unwrap_or_default();
             self.change(*group, |aggregator, state| aggregator.merge(state, later));
         }
         Ok(())
     }
 
-    fn encode(&self, first: usize) -> postcard::Result<LargeBinaryArray> {
+    fn encode(&self, first: usize) -> Result<LargeBinaryArray> {
         let (mut encoded, mut bytes) = (LargeBinaryBuilder::with_capacity(first, 0), Vec::new());
         for state in &self.states[..first] {
             bytes.clear();
-            bytes = postcard::to_extend(state, bytes)?;
+            postcard::to_extend(state, &mut bytes).map_err(unserializable)?;
             encoded.append_value(&bytes);
         }
         Ok(encoded.finish())
@@ -119,11 +119,11 @@ impl Groups {
     }
 
     fn encode(&self, first: usize) -> Result<ArrayRef> {
-        Ok(Arc::new(self.states.encode(first).map_err(unserializable)?))
+        Ok(Arc::new(self.states.encode(first)?))
     }
 }
 
-fn unserializable(cause: postcard::Error) -> Error {
+fn unserializable(cause: impl std::fmt::Display) -> Error {
     Error::internal(format!("the state of an aggregate cannot be serialized: {cause}"))
 }
 
@@ -142,7 +142,7 @@ impl GroupsAccumulator for Groups {
 
     fn merge_batch(&mut self, states: &[ArrayRef], groups: &[usize], total_groups: usize) -> DataFusionResult<()> {
         self.states.resize(total_groups);
-        Ok(self.states.merge(states[0].as_binary(), groups).map_err(unserializable)?)
+        Ok(self.states.merge(states[0].as_binary(), groups)?)
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> DataFusionResult<ArrayRef> {

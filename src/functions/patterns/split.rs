@@ -73,7 +73,7 @@ fn blanks() -> Scalar {
         if shared.views().len() < total {
             let views = ScalarBuffer::from(vec![0; total + total / 8]);
             // SAFETY: a view of zeros is the empty string.
-            *shared = unsafe { StringViewArray::new_unchecked(views, Vec::new(), None) };
+            *shared = unsafe { StringViewArray::new_unchecked(views, Arc::default(), None) };
         }
         list_array(Arc::new(shared.slice(0, total)), &lengths)
     })

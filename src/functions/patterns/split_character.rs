@@ -59,7 +59,7 @@ fn join(texts: &StringViewArray, separator: [u8; 4], width: usize) -> Result<(Ve
         return Err(Error::limit("one column of a batch of rows may hold at most 2 GB"));
     }
     let sources: Vec<&[u8]> =
-        [texts.views().inner()].into_iter().chain(texts.data_buffers()).map(Buffer::as_slice).collect();
+        [texts.views().inner()].into_iter().chain(texts.data_buffers().iter()).map(Buffer::as_slice).collect();
     let (mut joined, mut ends, mut end) = (vec![0; length + 128], vec![0; texts.len() + 1], 0);
     for (row, (&view, row_end)) in texts.views().iter().zip(&mut ends[1..]).enumerate() {
         prefetch_ahead(texts, row);
@@ -84,7 +84,7 @@ fn parts(joined: Vec<u8>, ends: &[u32], width: usize) -> StringViewArray {
         view_of(&joined, 0, start, end as usize - start)
     };
     let views = ends.iter().map(view).collect();
-    let buffers = Vec::from_iter((longest > INLINE).then(|| Buffer::from_vec(joined)));
+    let buffers = (longest > INLINE).then(|| Buffer::from_vec(joined)).into_iter().collect();
     // SAFETY: each view has, or points at, the bytes of a valid string between two characters.
     unsafe { StringViewArray::new_unchecked(views, buffers, None) }
 }

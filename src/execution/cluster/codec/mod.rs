@@ -47,7 +47,7 @@ impl Decoder<'_> {
 }
 
 pub fn to_bytes(value: &impl Serialize) -> Result<Vec<u8>> {
-    postcard::to_allocvec(value).map_err(|cause| Error::internal(format!("cannot encode a message: {cause}")))
+    postcard::to_vec(value).map_err(|cause| Error::internal(format!("cannot encode a message: {cause}")))
 }
 
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

@@ -187,6 +187,7 @@ impl Decoder<'_> {
                 schema,
                 null_equality: if null_safe { NullEquality::NullEqualsNull } else { NullEquality::NullEqualsNothing },
                 null_aware,
+                null_aware_value_keys: 0,
             }),
             Node::Window { partition_by, order_by, calls } => {
                 let calls = all(calls, |call| self.window_call(call))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::new_empty_array;
-use arrow::datatypes::{DataType, Field};
+use arrow::datatypes::{DataType, Field, Metadata};
 use datafusion::common::{self as fusion, DFSchema, DFSchemaRef, ScalarValue, TableReference};
 use serde::{Deserialize, Serialize};
 
@@ -84,6 +84,6 @@ impl Schema {
     pub fn open(self) -> Result<DFSchemaRef> {
         let columns = self.columns.into_iter().map(Column::open).zip(self.types.open()?);
         let fields = columns.map(|(column, ty)| (column.relation, Arc::new(Field::new(column.name, ty, true))));
-        Ok(Arc::new(DFSchema::new_with_metadata(fields.collect(), Default::default())?))
+        Ok(Arc::new(DFSchema::new_with_metadata(fields.collect(), Metadata::new())?))
     }
 }
