@@ -7,7 +7,7 @@ use datafusion::common::Column;
 use datafusion::common::tree_node::Transformed;
 use datafusion::error::Result as FusionResult;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
-use datafusion::logical_expr::{Expr, Filter, Limit, LogicalPlan};
+use datafusion::logical_expr::{Expr, FetchType, Filter, Limit, LogicalPlan, SkipType, Sort, lit};
 use datafusion::optimizer::common_subexpr_eliminate::CommonSubexprEliminate;
 use datafusion::optimizer::eliminate_filter::EliminateFilter;
 use datafusion::optimizer::eliminate_outer_join::EliminateOuterJoin;
@@ -29,6 +29,7 @@ static OPTIMIZER: LazyLock<(Optimizer, OptimizerContext)> = LazyLock::new(|| {
         Arc::new(PushDownFilter::new()),
         Arc::new(Rewrite("remove_fences", remove_fence)),
         Arc::new(PushDownLimit::new()),
+        Arc::new(Rewrite("limit_sorts", limit_sort)),
         Arc::new(CommonSubexprEliminate::new()),
         Arc::new(OptimizeProjections::new()),
     ];
@@ -102,4 +103,25 @@ fn remove_fence(plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {
         LogicalPlan::Limit(Limit { skip: None, fetch: None, input }) => Transformed::yes(Arc::unwrap_or_clone(input)),
         other => Transformed::no(other),
     })
+}
+
+/// DataFusion drops the limit above a sort that knows it. Our sort only saves work by it, and may give more rows.
+fn limit_sort(mut plan: LogicalPlan) -> FusionResult<Transformed<LogicalPlan>> {
+    match &mut plan {
+        LogicalPlan::Sort(Sort { fetch: Some(rows), .. }) => {
+            let fetch = Some(lit(i64::try_from(*rows).unwrap_or(i64::MAX)).into());
+            Ok(Transformed::yes(LogicalPlan::Limit(Limit { skip: None, fetch, input: plan.into() })))
+        }
+        // One that skips rows was kept, and needs no second one.
+        LogicalPlan::Limit(kept)
+            if let (SkipType::Literal(skip), FetchType::Literal(Some(count))) =
+                (kept.get_skip_type()?, kept.get_fetch_type()?)
+                && let LogicalPlan::Limit(added @ Limit { skip: None, .. }) = &*kept.input
+                && matches!(added.get_fetch_type()?, FetchType::Literal(Some(rows)) if rows >= skip + count) =>
+        {
+            kept.input = added.input.clone();
+            Ok(Transformed::yes(plan))
+        }
+        _ => Ok(Transformed::no(plan)),
+    }
 }

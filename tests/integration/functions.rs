@@ -40,6 +40,56 @@ fn every_example_is_true() {
     assert_eq!(wrong.collect_vec(), [""; 0]);
 }
 
+/// The parts of `list` between the commas that are outside brackets and strings.
+fn split_list(list: &str) -> Vec<&str> {
+    let (mut depth, mut quote, mut is_escaped) = (0, None, false);
+    let is_separator = |character| {
+        match (quote, character) {
+            _ if is_escaped => is_escaped = false,
+            (Some(_), '\\') => is_escaped = true,
+            (Some(open), _) => quote = quote.filter(|_| character != open),
+            (None, '\'' | '"') => quote = Some(character),
+            (None, '(' | '[') => depth += 1,
+            (None, ')' | ']') => depth -= 1,
+            (None, ',') => return depth == 0,
+            _ => {}
+        }
+        false
+    };
+    list.split(is_separator).collect()
+}
+
+/// Constants are folded, or take a shorter way through a kernel. Any mix of them and columns must give the same.
+#[test]
+fn examples_hold_with_any_arguments_as_columns() {
+    let mut session = session();
+    let functions = session.functions().clone();
+    let examples = functions.names().filter_map(|name| functions.get(name).unwrap().example).unique();
+    let (mut checked, mut wrong) = (0, Vec::new());
+    for call in examples.flat_map(|(list, _)| split_list(list)) {
+        let Some((name, args)) = call.strip_suffix(')').and_then(|call| call.split_once('(')) else { continue };
+        let (args, rows) = (split_list(args), "from (select explode(array(1, 2, 3)) as place) places");
+        let Ok(expected) = select(&mut session, &format!("{call} {rows}")) else { continue };
+        for columns in (0..args.len().min(5)).powerset().skip(1) {
+            let column = |(index, arg): (usize, &&str)| match columns.contains(&index) {
+                true => format!("if(place > 0, {arg}, null)"),
+                false => arg.to_string(),
+            };
+            let call = format!("{name}({})", args.iter().enumerate().map(column).join(","));
+            match select(&mut session, &format!("{call} {rows}")) {
+                Ok(printed) if printed == expected => checked += 1,
+                // The scale of a decimal result cannot follow a column.
+                Ok(printed) if name.trim() == "trunc" && printed.replace("00", "") == expected => {}
+                // The argument has to be a constant, or is no expression.
+                Err(error) if matches!(error.kind(), ErrorKind::Semantic | ErrorKind::Syntax) => {}
+                other => wrong.push(format!("{call} gives {other:?}, not {expected:?}")),
+            }
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+    assert!(checked > 800, "{checked}");
+}
+
 #[test]
 fn a_value_past_the_limit_is_refused() {
     let mut session = session();

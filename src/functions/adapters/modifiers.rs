@@ -31,8 +31,10 @@ impl Scalar {
             *param = ty.clone();
             *kernel = Arc::new(move |args, rows| {
                 let mut args = args.to_vec();
-                let values = if let ColumnarValue::Array(array) = &args[index] { array.len() } else { 1 };
-                args[index] = ColumnarValue::Array(convert(&args[index..=index], values)?);
+                args[index] = match &args[index..=index] {
+                    column @ [ColumnarValue::Array(array)] => ColumnarValue::Array(convert(column, array.len())?),
+                    constant => ColumnarValue::Scalar(ScalarValue::try_from_array(&convert(constant, 1)?, 0)?),
+                };
                 converted(&args, rows)
             });
         }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray};
+use arrow::array::{ArrayRef, AsArray, BooleanArray};
+use arrow::compute::kernels::cmp;
 use arrow::compute::kernels::zip::zip;
-use arrow::compute::{and, and_kleene, is_null, or};
+use arrow::compute::{and, and_kleene, is_null, or, or_kleene};
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{ColumnarValue, Expr, Operator, binary_expr, cast, lit, when};
@@ -191,6 +192,21 @@ fn among(call: &Call) -> Result<Scalar> {
             (x.clone().cast(&ty)?, candidates.iter().map(candidate).try_collect()?)
         }
     };
+    let is_zero =
+        |value: &ScalarValue| matches!(value, ScalarValue::Float32(Some(0.0)) | ScalarValue::Float64(Some(0.0)));
+    let constants: Option<Vec<_>> = list.iter().map(Typed::constant).collect();
+    if constants.is_some_and(|constants| constants.into_iter().any(is_zero)) {
+        return Ok(Scalar::kernel(vec![ty; call.args.len()], Type::Boolean, among_by_bits));
+    }
     let list = list.into_iter().map(|value| value.expr).collect();
     Ok(Scalar::Lowered(Typed::folded(x.expr.in_list(list, false), Type::Boolean)))
+}
+
+/// Hive looks constants up in a Java set, where `-0.0` is not `0.0`. To DataFusion they are the same.
+fn among_by_bits(args: &[ColumnarValue], rows: usize) -> Result<ArrayRef> {
+    let (values, mut found) = (args[0].to_array(rows)?, BooleanArray::from(vec![false; rows]));
+    for constant in &args[1..] {
+        found = or_kleene(&found, &cmp::eq(&values, &arrow::array::Scalar::new(constant.to_array(1)?))?)?;
+    }
+    Ok(Arc::new(found))
 }
