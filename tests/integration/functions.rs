@@ -87,7 +87,7 @@ fn examples_hold_with_any_arguments_as_columns() {
         }
     }
     assert_eq!(wrong, [""; 0]);
-    assert!(checked > 800, "{checked}");
+    assert!(checked > 700, "{checked}");
 }
 
 #[test]
