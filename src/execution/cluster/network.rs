@@ -98,6 +98,8 @@ impl Security {
             .set_str("ballista.shuffle.sort_based.memory_limit_per_task_bytes", &(128 << 20).to_string())
             .set_str("ballista.scheduler.max_partitions_per_task", "1")
             .with_ballista_grpc_client_max_message_size(MOST_MESSAGE_BYTES)
+            // The adaptive planner cannot make a lost executor's output again.
+            .with_ballista_adaptive_query_planner(false)
             .with_ballista_use_tls(self.is_on())
             .with_ballista_override_create_grpc_client_endpoint(self.endpoints())
     }
